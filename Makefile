@@ -1,0 +1,36 @@
+PYTHON ?= python3.11
+BIN := $(CURDIR)/.venv/bin
+INSTALLED := .venv/installed
+
+export PATH := $(BIN):$(PATH)
+export DVC_NO_ANALYTICS := 1
+
+.PHONY: run test lint ui install requirements
+
+run: $(INSTALLED)
+	.venv/bin/dvc repro
+
+test: $(INSTALLED)
+	.venv/bin/pytest
+
+lint: $(INSTALLED)
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+ui: $(INSTALLED)
+	.venv/bin/enero ui
+
+install: $(INSTALLED)
+
+$(INSTALLED): requirements.txt pyproject.toml
+	test -x .venv/bin/python || $(PYTHON) -m venv .venv
+	test -x .venv/bin/uv || .venv/bin/python -m pip install --quiet "$$(grep -o '^uv==[^ ]*' requirements.txt)"
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt --editable .
+	touch $@
+
+# After a change to the dependencies in pyproject.toml.
+requirements:
+	.venv/bin/uv pip compile --quiet --universal --python-version 3.11 --all-extras --no-annotate \
+		--custom-compile-command "make requirements" pyproject.toml -o requirements.txt

@@ -1,0 +1,126 @@
+# Each stage runs one Prefect flow, and names the code, settings and files that it depends on.
+
+vars:
+  # The workspace's own .venv comes first, whether or not it is activated.
+  - flow: PATH="$DVC_ROOT/.venv/bin:$PATH" python -m flows
+
+stages:
+  prepare:
+    cmd: ${flow}.prepare
+    deps:
+      - flows/prepare.py
+      - enero/datasets/gravity.py
+      - enero/datasets/splits.py
+      - enero/datasets/store.py
+      - enero/datasets/zoo.py
+      - enero/network/shortest.py
+      - enero/network/topology.py
+      - enero/solvers/bound.py
+    params:
+      - data
+    outs:
+      - data/train
+      - data/validation
+      - data/heldout
+      - data/test
+
+  validate:
+    cmd: ${flow}.validate
+    deps:
+      - flows/validate.py
+      - enero/datasets/facts.py
+      - enero/datasets/store.py
+      - enero/datasets/suites.py
+      - enero/datasets/validation.py
+      - data/train
+      - data/validation
+      - data/heldout
+      - data/test
+    params:
+      - validate
+    outs:
+      - reports/data_docs
+      - reports/validated.json
+
+  train:
+    cmd: ${flow}.train
+    deps:
+      - flows/train.py
+      - enero/agents
+      - enero/datasets/store.py
+      - enero/episode
+      - enero/network/paths.py
+      - enero/network/shortest.py
+      - enero/network/topology.py
+      - enero/tracking/runs.py
+      - enero/training
+      - data/train
+      - data/validation
+      - reports/validated.json
+    params:
+      - episode
+      - agent
+      - train
+      - tracking.experiment
+    outs:
+      # Without `persist`, DVC would delete the checkpoints before a run could resume from them.
+      - checkpoints:
+          persist: true
+      - models
+    metrics:
+      - metrics/train.json:
+          cache: false
+
+  evaluate:
+    cmd: ${flow}.evaluate
+    deps:
+      - flows/evaluate.py
+      - enero/agents
+      - enero/datasets/store.py
+      - enero/episode
+      - enero/evaluation/files.py
+      - enero/evaluation/scores.py
+      - enero/network/paths.py
+      - enero/network/shortest.py
+      - enero/network/topology.py
+      - enero/report/plots.py
+      - enero/tracking/runs.py
+      - data/heldout
+      - data/test
+      - models
+    params:
+      - evaluate
+    outs:
+      - reports/evaluation
+    metrics:
+      - metrics/evaluate.json:
+          cache: false
+      - metrics/topologies.json:
+          cache: false
+
+  promote:
+    cmd: ${flow}.promote
+    deps:
+      - flows/promote.py
+      - enero/evaluation/gate.py
+      - enero/evaluation/scores.py
+      - enero/tracking
+      - data/heldout
+      - models
+      - reports/evaluation/heldout.parquet
+    params:
+      - promote
+      - tracking
+    metrics:
+      - metrics/promote.json:
+          cache: false
+
+plots:
+  - reports/evaluation/learning.csv:
+      x: iteration
+      y: validation/gap
+      title: Validation gap
+  - reports/evaluation/heldout_gap.png
+  - reports/evaluation/test_gap.png
+  - reports/evaluation/learning.png
+  - reports/evaluation/utilisation.png

@@ -1,0 +1,3 @@
+from enero.cli.main import main
+
+main()

@@ -1,0 +1,33 @@
+"""A copy of the workspace's champion, because importing MLflow takes longer than planning.
+
+The copy counts only while the store is as it was when the copy was made, so an alias that was
+moved by hand is never missed.
+"""
+
+import os
+from pathlib import Path
+
+from enero.agents.catalogue import read_policy, save_policy
+from enero.agents.protocol import Policy
+from enero.network.errors import InputError
+
+_FILE = "champion.npz"
+
+
+def save_mirror(state: Path, policy: Policy, uri: str) -> None:
+    if stamp := _store_stamp(state):
+        save_policy(state / _FILE, policy, uri=uri, store=stamp)
+
+
+def read_mirror(state: Path) -> tuple[Policy, str] | None:
+    try:
+        policy, header = read_policy(state / _FILE)
+    except InputError:
+        return None
+    return (policy, header["uri"]) if header["store"] == _store_stamp(state) else None
+
+
+def _store_stamp(state: Path) -> list[list[int]]:
+    """Empty where the store is elsewhere, and so cannot be watched."""
+    files = [] if os.environ.get("MLFLOW_TRACKING_URI") else sorted(state.glob("mlflow.db*"))
+    return [[status.st_mtime_ns, status.st_size] for status in map(Path.stat, files)]

@@ -1,0 +1,26 @@
+"""A trained `price` agent, on exported weights."""
+
+import numpy as np
+
+from enero.agents.exported import LOG_PRICE_LIMIT, TrunkWeights, affine, trunk_states, with_bias
+from enero.agents.price.features import link_features
+from enero.episode.batch import EpisodeRules, Observation
+from enero.formats.stored import Arrays
+from enero.network.paths import PathTable
+
+
+class PricePolicy:
+    agent = "price"
+
+    def __init__(self, rules: EpisodeRules, weights: Arrays) -> None:
+        self.rules, self.weights = rules, weights
+        self._trunk, self._price = TrunkWeights.of(weights), with_bias(weights, "price")
+
+    def logits(self, table: PathTable, seen: Observation) -> np.ndarray:
+        samples = np.ascontiguousarray(link_features(seen).swapaxes(0, 1))
+        states = [trunk_states(self._trunk, sample, table.tails, table.heads) for sample in samples]
+        log_prices = np.hstack([affine(state, self._price) for state in states])
+        prices = np.exp(np.clip(log_prices, -LOG_PRICE_LIMIT, LOG_PRICE_LIMIT), dtype=float)
+        actions, links, shares, legal = seen.candidates
+        costs = np.bincount(actions, shares * prices.ravel()[links], legal.size)
+        return np.where(legal, -costs.reshape(legal.shape), -np.inf)

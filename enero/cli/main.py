@@ -1,0 +1,32 @@
+"""The command line. Each command imports what it needs when it runs, so that help is instant."""
+
+import os
+import sys
+
+import typer
+
+from enero.cli.init import init
+from enero.cli.inspect import inspect
+from enero.cli.optimize import optimize
+from enero.cli.ui import ui
+from enero.network.errors import InputError
+
+app = typer.Typer(
+    help="Plan segment-routing tunnels that unload a network's busiest links.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (optimize, inspect, init, ui):
+    app.command()(command)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("MLFLOW_LOGGING_LEVEL", "WARNING")
+    try:
+        app(prog_name="enero")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,24 @@
+"""A plan, for a person at a terminal."""
+
+from enero.network.plan import Plan, Tunnel
+
+_SHOWN = 10
+
+
+def plan_summary(plan: Plan) -> str:
+    lines = [
+        f"MLU      {plan.mlu_before:.4f} -> {plan.mlu_after:.4f}",
+        f"Bound    {plan.lower_bound:.4f} (gap {plan.gap:.2%})",
+        f"Method   {plan.method}, {plan.routing} routing, {sum(plan.seconds.values()):.2f} s",
+        *([f"Model    {plan.model}"] if plan.model else []),
+        f"Tunnels  {len(plan.tunnels)}",
+        *(f"  {_route(tunnel)}  ({tunnel.volume:g})" for tunnel in plan.tunnels[:_SHOWN]),
+    ]
+    if len(plan.tunnels) > _SHOWN:
+        lines.append(f"  and {len(plan.tunnels) - _SHOWN} smaller; --json or -o gives them all")
+    return "\n".join(lines)
+
+
+def _route(tunnel: Tunnel) -> str:
+    labels = tunnel.source, *tunnel.via, tunnel.destination
+    return " -> ".join(label if label.isprintable() else repr(label) for label in labels)

@@ -1,0 +1,1 @@
+"""Traffic models, splits and the expectations that they must meet."""

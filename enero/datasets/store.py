@@ -1,0 +1,104 @@
+"""A split on disk: four Parquet tables and a manifest."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from enero.formats.stored import digest, read_json, write_bytes, write_json
+from enero.network.paths import PathTable
+from enero.network.topology import Topology
+
+FORMAT = 1
+SPLITS = ("train", "validation", "heldout", "test")
+SCHEMAS = {
+    "nodes": {"topology": "str", "node": "int64", "label": "str", "x": "float64", "y": "float64"},
+    "links": {
+        "topology": "str",
+        "source": "int64",
+        "destination": "int64",
+        "capacity": "float64",
+        "weight": "float64",
+    },
+    "demands": {
+        "topology": "str",
+        "matrix": "int64",
+        "source": "int64",
+        "destination": "int64",
+        "volume": "float64",
+    },
+    "matrices": {"topology": "str", "matrix": "int64", "lower_bound": "float64"},
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """One topology with its traffic matrices, `volumes[matrix, source, destination]`."""
+
+    name: str
+    topology: Topology
+    routing: str
+    volumes: np.ndarray
+    bounds: np.ndarray
+
+    @cached_property
+    def table(self) -> PathTable:
+        return PathTable.of(self.topology, self.routing)
+
+
+def write_split(folder: Path, networks: list[Network]) -> None:
+    parts = [_tables(network) for network in networks]
+    for table, schema in SCHEMAS.items():
+        frames = [pd.DataFrame(dict(zip(schema, part[table], strict=True))) for part in parts]
+        frame = pd.concat(frames, ignore_index=True).astype(schema)
+        write_bytes(table_path(folder, table), frame.to_parquet(index=False))
+    manifest = {"format": FORMAT, "kind": "dataset", "routing": networks[0].routing}
+    write_json(folder / "manifest.json", manifest)
+
+
+def read_split(folder: Path) -> list[Network]:
+    routing = read_manifest(folder)["routing"]
+    nodes, links, demands, matrices = (
+        dict(iter(pd.read_parquet(table_path(folder, table)).groupby("topology", sort=False)))
+        for table in SCHEMAS
+    )
+    networks = []
+    for name, listed in matrices.items():
+        points = nodes[name].sort_values("node")
+        rows = links[name][["source", "destination", "capacity", "weight"]].to_numpy()
+        topology = Topology.from_links(list(points["label"]), rows, points[["x", "y"]].to_numpy())
+        volumes = np.zeros((len(listed), len(points), len(points)))
+        flows = demands[name]
+        position = pd.Index(listed["matrix"]).get_indexer(pd.Index(flows["matrix"]))
+        volumes[position, flows["source"], flows["destination"]] = flows["volume"]
+        bounds = listed["lower_bound"].to_numpy()
+        networks.append(Network(str(name), topology, routing, volumes, bounds))
+    return networks
+
+
+def read_manifest(folder: Path) -> dict:
+    return read_json(folder / "manifest.json", "dataset", FORMAT)
+
+
+def table_path(folder: Path, table: str) -> Path:
+    return folder / f"{table}.parquet"
+
+
+def split_hash(folder: Path) -> str:
+    return digest(folder / "manifest.json", *(table_path(folder, table) for table in SCHEMAS))
+
+
+def _tables(network: Network) -> dict[str, tuple]:
+    """Each table's columns, in the order of its schema."""
+    name, topology = network.name, network.topology
+    points = topology.coordinates
+    x, y = (np.zeros((topology.node_count, 2)) if points is None else points).T
+    demands = np.nonzero(network.volumes)
+    return {
+        "nodes": (name, np.arange(topology.node_count), list(topology.labels), x, y),
+        "links": (name, topology.tails, topology.heads, topology.capacities, topology.weights),
+        "demands": (name, *demands, network.volumes[demands]),
+        "matrices": (name, np.arange(len(network.bounds)), network.bounds),
+    }

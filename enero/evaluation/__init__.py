@@ -1,0 +1,1 @@
+"""Scores on unseen topologies, and the promotion rule."""

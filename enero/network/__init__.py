@@ -1,0 +1,1 @@
+"""Topologies, traffic, IGP paths and plans. Imports nothing else of enero."""

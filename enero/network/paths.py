@@ -1,0 +1,119 @@
+"""Both routing models as one sparse table: the share of each pair's traffic on each link."""
+
+from itertools import pairwise
+from typing import Literal, NamedTuple, get_args
+
+import numpy as np
+
+from enero.network.compiled import kernel
+from enero.network.errors import InputError
+from enero.network.shortest import Adjacency, shortest_tree
+from enero.network.topology import Topology
+
+Routing = Literal["ecmp", "single"]
+ROUTINGS: tuple[Routing, ...] = get_args(Routing)
+
+# Midpoints by (source, destination).
+Tunnels = dict[tuple[int, int], tuple[int, ...]]
+
+# Sums of decimal weights differ in their last bits: 0.1 + 0.2 must tie with 0.3.
+_TIE = 1e-13
+
+
+class PathTable(NamedTuple):
+    """Pair (s, d) puts `shares[i]` on `links[i]` for i from `first[s, d]` up to `last[s, d]`."""
+
+    first: np.ndarray
+    last: np.ndarray
+    links: np.ndarray
+    shares: np.ndarray
+    distances: np.ndarray  # infinite where there is no path
+    tails: np.ndarray
+    heads: np.ndarray
+    capacities: np.ndarray
+
+    @classmethod
+    def of(cls, topology: Topology, routing: str) -> "PathTable":
+        if routing not in ROUTINGS:
+            raise InputError(f"There is no routing {routing!r}. Use {' or '.join(ROUTINGS)}.")
+        split = routing == "ecmp"
+        lengths = topology.weights if split else np.ones(topology.link_count)
+        rows = _build(Adjacency.of(topology), lengths, split)
+        return cls(*rows, topology.tails, topology.heads, topology.capacities)
+
+    def loads(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
+        """The traffic on each link, where each tunnel's demand travels segment by segment."""
+        segments = volumes.copy()
+        for pair in tunnels or {}:
+            segments[pair] = 0.0
+        for (source, destination), via in (tunnels or {}).items():
+            for segment in pairwise((source, *via, destination)):
+                segments[segment] += volumes[source, destination]
+        return _loads(self, segments)
+
+    def mlu(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> float:
+        return float((self.loads(volumes, tunnels) / self.capacities).max())
+
+    def unroutable(self, volumes: np.ndarray) -> np.ndarray:
+        """The (source, destination) of each demand that has no path."""
+        return np.argwhere((volumes > 0) & np.isinf(self.distances))
+
+
+@kernel
+def add_segment(table: PathTable, start: int, end: int, volume: float, loads: np.ndarray) -> None:
+    for entry in range(table.first[start, end], table.last[start, end]):
+        loads[table.links[entry]] += volume * table.shares[entry]
+
+
+@kernel
+def _loads(table: PathTable, volumes: np.ndarray) -> np.ndarray:
+    loads = np.zeros(len(table.capacities))
+    for destination in range(len(volumes)):
+        for source in range(len(volumes)):
+            if volumes[source, destination]:
+                add_segment(table, source, destination, volumes[source, destination], loads)
+    return loads
+
+
+@kernel
+def _build(
+    graph: Adjacency, lengths: np.ndarray, split: bool
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """A node's row is the mean of its next hops' rows, so nearer nodes are built first."""
+    size, link_count = len(graph.enter_at) - 1, len(lengths)
+    first, last = np.zeros((size, size), np.uint32), np.zeros((size, size), np.uint32)
+    all_distances = np.empty((size, size))
+    links = np.empty(4 * size * size + link_count, np.uint32)
+    shares = np.empty(len(links))
+    slot_of = np.full(link_count, -1, np.int64)
+    next_hops = np.empty(link_count, np.int64)
+    used = 0
+    for destination in range(size):
+        distances, order, tree = shortest_tree(graph, lengths, destination)
+        for node in range(size):
+            all_distances[node, destination] = distances[node]
+        for node in order[1:]:
+            if used + link_count > len(links):
+                links, shares = np.concatenate((links, links)), np.concatenate((shares, shares))
+            count = 0
+            for link in graph.leaving[graph.leave_at[node] : graph.leave_at[node + 1]]:
+                ahead = distances[graph.heads[link]]
+                ties = ahead < distances[node] and ahead + lengths[link] <= distances[node] * (
+                    1 + _TIE
+                )
+                if (ties or link == tree[node]) and (split or not count):
+                    next_hops[count] = link
+                    count += 1
+            start = used
+            for link in next_hops[:count]:
+                links[used], shares[used] = link, 1.0 / count
+                used += 1
+                head = graph.heads[link]
+                for entry in range(first[head, destination], last[head, destination]):
+                    onward = links[entry]
+                    if slot_of[onward] < start:
+                        slot_of[onward], links[used], shares[used] = used, onward, 0.0
+                        used += 1
+                    shares[slot_of[onward]] += shares[entry] / count
+            first[node, destination], last[node, destination] = start, used
+    return first, last, links[:used].copy(), shares[:used].copy(), all_distances

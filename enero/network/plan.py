@@ -1,0 +1,78 @@
+"""A plan: the tunnels to deploy, what they do to each link, and how good that is."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from enero.network.paths import Tunnels
+from enero.network.topology import Topology
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Tunnel:
+    source: str
+    destination: str
+    via: tuple[str, ...]
+    volume: float
+
+
+@dataclass(frozen=True)
+class LinkLoad:
+    source: str
+    destination: str
+    capacity: float
+    load_before: float
+    load_after: float
+
+
+@dataclass(frozen=True)
+class Plan:
+    """`before` is IGP routing. Nodes go by their labels."""
+
+    routing: str
+    method: str
+    model: str | None
+    mlu_before: float
+    mlu_after: float
+    lower_bound: float
+    tunnels: tuple[Tunnel, ...]
+    links: tuple[LinkLoad, ...] = field(repr=False)
+    seconds: dict[str, float] = field(compare=False)
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def gap(self) -> float:
+        """No plan at all can lower the MLU by more than this share of the bound."""
+        return self.mlu_after / self.lower_bound - 1 if self.lower_bound else 0.0
+
+    def to_dict(self) -> dict[str, Any]:
+        return json.loads(self.to_json())
+
+    def to_json(self) -> str:
+        fields = list(asdict(self).items())
+        after_bound = [name for name, _ in fields].index("lower_bound") + 1
+        fields.insert(after_bound, ("gap", self.gap))
+        return json.dumps({"format": FORMAT, **dict(fields)}, indent=2, allow_nan=False)
+
+
+def named_tunnels(topology: Topology, volumes: np.ndarray, tunnels: Tunnels) -> tuple[Tunnel, ...]:
+    """Largest first."""
+    labels = topology.labels
+    return tuple(
+        Tunnel(
+            labels[pair[0]],
+            labels[pair[1]],
+            tuple(labels[node] for node in tunnels[pair]),
+            float(volumes[pair]),
+        )
+        for pair in sorted(tunnels, key=lambda pair: (-volumes[pair], pair))
+    )
+
+
+def link_loads(topology: Topology, before: np.ndarray, after: np.ndarray) -> tuple[LinkLoad, ...]:
+    rows = np.column_stack([topology.capacities, before, after]).tolist()
+    return tuple(LinkLoad(*topology.ends(link), *row) for link, row in enumerate(rows))

@@ -1,0 +1,98 @@
+"""A directed network with capacities and IGP weights."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from enero.network.errors import InputError, suggestion
+
+Link = tuple[int, int, float, float]  # tail, head, capacity, weight
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """Nodes go by position. Link `i` runs from `tails[i]` to `heads[i]`."""
+
+    labels: tuple[str, ...]
+    tails: np.ndarray
+    heads: np.ndarray
+    capacities: np.ndarray
+    weights: np.ndarray
+    coordinates: np.ndarray | None = None
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def from_links(
+        cls,
+        labels: Sequence[str],
+        links: Iterable[Link],
+        coordinates: np.ndarray | None = None,
+        notes: Sequence[str] = (),
+    ) -> "Topology":
+        """Drop self-loops and make labels distinct, with a note for each."""
+        rows = np.array(list(links), dtype=float).reshape(-1, 4)
+        loops = rows[:, 0] == rows[:, 1]
+        names = distinct_labels(labels)
+        notes = list(notes)
+        if loops.any():
+            notes.append(f"Links from a node to itself were dropped: {loops.sum()}.")
+        if renamed := [new for old, new in zip(labels, names, strict=True) if old != new]:
+            notes.append(f"Repeated labels got a number: {len(renamed)}, such as {renamed[0]!r}.")
+        tails, heads, capacities, weights = np.ascontiguousarray(rows[~loops].T)
+        ends = tails.astype(np.int32), heads.astype(np.int32)
+        return cls(names, *ends, capacities, weights, coordinates, tuple(notes))
+
+    def __post_init__(self) -> None:
+        if not self.link_count:
+            raise InputError("The network has no links. Give it at least one.")
+        ends = np.concatenate([self.tails, self.heads])
+        if ends.min() < 0 or ends.max() >= self.node_count:
+            raise InputError(f"A link ends outside nodes 0 to {self.node_count - 1}. Add its node.")
+        for name, values in (("capacity", self.capacities), ("weight", self.weights)):
+            for link in np.flatnonzero(~(np.isfinite(values) & (values > 0)))[:1]:
+                source, destination = self.ends(link)
+                raise InputError(
+                    f"The link from {source!r} to {destination!r} has {name} {values[link]:g}. "
+                    "Give a finite number above zero."
+                )
+
+    @property
+    def node_count(self) -> int:
+        return len(self.labels)
+
+    @property
+    def link_count(self) -> int:
+        return len(self.tails)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {label: node for node, label in enumerate(self.labels)}
+
+    def node(self, label: str) -> int:
+        if label not in self._positions:
+            hint = suggestion(label, self.labels) or " Use the topology's labels."
+            raise InputError(f"The topology has no node {label!r}.{hint}")
+        return self._positions[label]
+
+    def ends(self, link: int) -> tuple[str, str]:
+        return self.labels[self.tails[link]], self.labels[self.heads[link]]
+
+    def mlu(self, loads: np.ndarray) -> float:
+        return float((loads / self.capacities).max())
+
+
+def distinct_labels(labels: Sequence[str]) -> tuple[str, ...]:
+    """The first use of a label keeps it; later ones become `label#2`, `label#3` and so on."""
+    taken, uses, names = set(labels), Counter[str](), []
+    for label in labels:
+        uses[label] += 1
+        name = label
+        if uses[label] > 1:
+            while (name := f"{label}#{uses[label]}") in taken:
+                uses[label] += 1
+            taken.add(name)
+        names.append(name)
+    return tuple(names)

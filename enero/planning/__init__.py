@@ -1,0 +1,1 @@
+"""From a topology and traffic to a plan: the Python interface."""

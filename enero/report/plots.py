@@ -1,0 +1,62 @@
+"""The pictures of a training run and its evaluation."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+_METHODS = {
+    "igp": ("IGP routing", "#555555"),
+    "random": ("Random policy", "#999999"),
+    "untrained": ("Untrained network", "#cccccc"),
+    "greedy_mlu": ("Greedy on the MLU", "#f0c05a"),
+    "greedy_potential": ("Greedy on the potential", "#d55e00"),
+    "policy": ("Policy", "#0072b2"),
+}
+
+
+def learning_curves(path: Path, history: list[dict[str, float]]) -> None:
+    frame = pd.DataFrame(history)
+    shown = [name for name in frame.columns if not name.startswith("total/")]
+    rows = -(-len(shown) // 4)
+    figure = Figure((14, 2.6 * rows), layout="constrained")
+    for position, name in enumerate(shown, start=1):
+        axes, values = figure.add_subplot(rows, 4, position), frame[name].dropna()
+        axes.plot(values.index, values, marker="o" if len(values) < 12 else None, markersize=4)
+        axes.set(title=name, xlabel="Iteration")
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.grid(alpha=0.3)
+    figure.savefig(path, dpi=100)
+
+
+def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
+    gaps = means.pivot(index="topology", columns="method", values="gap")
+    figure = Figure((max(9, 1.4 * len(gaps)), 4.5), layout="constrained")
+    axes, slots = figure.add_subplot(), np.arange(len(gaps))
+    for offset, (method, (label, colour)) in enumerate(_METHODS.items()):
+        axes.bar(slots + (offset - 2.5) * 0.14, gaps[method], 0.14, label=label, color=colour)
+    axes.set_xticks(slots, gaps.index, parse_math=False)
+    axes.set(title=title, ylabel="Mean MLU above the lower bound")
+    axes.yaxis.set_major_formatter(PercentFormatter(1.0))
+    figure.legend(loc="outside lower center", ncols=len(_METHODS), frameon=False, fontsize=9)
+    figure.savefig(path, dpi=100)
+
+
+def link_utilisation(path: Path, cases: dict[str, tuple[np.ndarray, np.ndarray, float]]) -> None:
+    """Each case is the utilisation before, the utilisation after, and the bound."""
+    columns = min(4, len(cases))
+    rows = -(-len(cases) // columns)
+    figure = Figure((max(3.5 * columns, 6), 2.8 * rows + 0.6), layout="constrained")
+    for position, (name, (before, after, bound)) in enumerate(cases.items(), start=1):
+        axes = figure.add_subplot(rows, columns, position)
+        for method, values in (("igp", before), ("policy", after)):
+            label, colour = _METHODS[method]
+            axes.plot(np.arange(len(values)) + 1, np.sort(values)[::-1], color=colour, label=label)
+        axes.axhline(bound, color="#d55e00", linestyle=":", label="Lower bound on the MLU")
+        axes.set_title(name, parse_math=False)
+        axes.set(xlabel="Links, busiest first", ylabel="Utilisation", ylim=(0, None))
+    handles = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*handles, loc="outside lower center", ncols=3, frameon=False)
+    figure.savefig(path, dpi=100)

@@ -1,0 +1,1 @@
+"""Everything that plans or bounds without learning."""

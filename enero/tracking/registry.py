@@ -1,0 +1,119 @@
+"""Registered versions of a policy, and the aliases `champion` and `previous`."""
+
+import os
+import tempfile
+from contextlib import suppress
+from importlib.metadata import version as installed_version
+from pathlib import Path
+
+import mlflow
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
+import enero
+from enero.agents.catalogue import load_policy
+from enero.agents.mirror import save_mirror
+from enero.agents.protocol import Policy
+from enero.formats.stored import digest
+from enero.network.errors import InputError
+from enero.tracking.runs import TrackedRun, open_client
+from enero.tracking.signature import EXAMPLE, SIGNATURE
+from enero.workspace import tracking_uri
+
+CHAMPION, PREVIOUS = "champion", "previous"
+_WEIGHTS_TAG = "weights"
+_PLANNING_PACKAGES = ("highspy", "mlflow", "numba", "numpy", "pandas")
+
+
+class Registry:
+    def __init__(self, state: Path, name: str) -> None:
+        self.state, self.name, self.client = state, name, open_client(state)
+
+    def register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
+        """The same weights are never registered twice."""
+        weights = digest(policy)
+        query = f"name = '{self.name}' and tags.{_WEIGHTS_TAG} = '{weights}'"
+        if found := self.client.search_model_versions(query):
+            return found[0]
+        if not self._exists():
+            self.client.create_registered_model(
+                self.name, description="Plans segment-routing tunnels."
+            )
+        package = Path(enero.__file__).parent
+        with tempfile.TemporaryDirectory() as scratch:
+            folder = Path(scratch) / "model"
+            mlflow.pyfunc.save_model(
+                str(folder),
+                python_model=str(package / "tracking" / "served.py"),
+                artifacts={"policy": str(policy)},
+                code_paths=[str(package)],
+                signature=SIGNATURE,
+                input_example=EXAMPLE,
+                pip_requirements=[
+                    f"{name}=={installed_version(name)}" for name in _PLANNING_PACKAGES
+                ],
+            )
+            self.client.log_artifacts(run.id, str(folder), f"model-{weights}")
+        source = f"{self.client.get_run(run.id).info.artifact_uri}/model-{weights}"
+        tags = {**lineage, _WEIGHTS_TAG: weights}
+        return self.client.create_model_version(self.name, source, run.id, tags)
+
+    def champion(self) -> ModelVersion | None:
+        aliases = self.client.get_registered_model(self.name).aliases if self._exists() else {}
+        if CHAMPION not in aliases:
+            return None
+        return self.client.get_model_version(self.name, str(aliases[CHAMPION]))
+
+    def uri(self, version: ModelVersion) -> str:
+        return f"models:/{self.name}/{version.version}"
+
+    def policy(self, version: ModelVersion) -> Policy:
+        return fetch_policy(self.state, self.uri(version))[0]
+
+    def mirror_champion(self) -> tuple[Policy, str] | None:
+        """The champion and its URI, of which the workspace keeps a copy."""
+        if (champion := self.champion()) is None:
+            return None
+        policy, uri = self.policy(champion), self.uri(champion)
+        with suppress(PermissionError):
+            save_mirror(self.state, policy, uri)
+        return policy, uri
+
+    def record(self, version: ModelVersion, decision: str, reason: str) -> None:
+        for key, value in (("decision", decision), ("reason", reason)):
+            self.client.set_model_version_tag(self.name, version.version, key, value)
+        self.client.update_model_version(
+            self.name, version.version, f"{decision.title()}. {reason}"
+        )
+
+    def crown(self, version: ModelVersion) -> None:
+        if (old := self.champion()) is not None:
+            self.client.set_registered_model_alias(self.name, PREVIOUS, old.version)
+        self.client.set_registered_model_alias(self.name, CHAMPION, version.version)
+
+    def _exists(self) -> bool:
+        return bool(self.client.search_registered_models(f"name = '{self.name}'"))
+
+
+def fetch_policy(state: Path, uri: str) -> tuple[Policy, str]:
+    """The policy at an MLflow URI, and that URI with an alias resolved to its version."""
+    os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
+    try:
+        if uri.startswith("models:/") and "@" in uri:
+            name, alias = uri.removeprefix("models:/").rsplit("@", 1)
+            uri = f"models:/{name}/{open_client(state).get_model_version_by_alias(name, alias).version}"
+        with tempfile.TemporaryDirectory() as scratch:
+            store = tracking_uri(state)
+            fetched = Path(
+                mlflow.artifacts.download_artifacts(
+                    uri, dst_path=scratch, tracking_uri=store, registry_uri=store
+                )
+            )
+            return load_policy(
+                fetched / "artifacts/policy.npz" if fetched.is_dir() else fetched
+            ), uri
+    except (MlflowException, OSError) as error:
+        raise InputError(
+            f"{uri}: MLflow could not supply this model ({error}). Check the name, and run in the "
+            "workspace or set MLFLOW_TRACKING_URI."
+        ) from None

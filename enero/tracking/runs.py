@@ -1,0 +1,95 @@
+"""One MLflow run for each training run.
+
+MLflow is brought level with the run's checkpointed history rather than told of each step as it
+happens. So a resume logs no step twice, and a lost store fills again.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Metric, Param, RunTag
+
+from enero.training.results import Record
+from enero.workspace import tracking_uri
+
+_ID_TAG = "enero.run_id"
+_DESCRIPTION = """\
+A **gap** is MLU / lower bound − 1, so lower is better. The step of a training metric is the iteration.
+
+- `validation/`: unseen matrices of the training topologies. They pick the best checkpoint.
+- `heldout/`: unseen topologies. They decide promotion. `closed` is the share of the distance from \
+IGP routing to the bound that the policy covers.
+- `test/`: unseen topologies that are only reported.
+"""
+
+
+def open_client(state: Path) -> MlflowClient:
+    return MlflowClient(tracking_uri(state))
+
+
+class TrackedRun:
+    def __init__(self, state: Path, experiment: str, record: Record) -> None:
+        self.client = open_client(state)
+        self.experiment_id = self._experiment(state, experiment)
+        found = self.client.search_runs([self.experiment_id], f"tags.`{_ID_TAG}` = '{record.id}'")
+        tags = {_ID_TAG: record.id, "mlflow.note.content": _DESCRIPTION}
+        run = (
+            found[0]
+            if found
+            else self.client.create_run(self.experiment_id, None, tags, record.name)
+        )
+        self.id = run.info.run_id
+        new = {key: value for key, value in record.parameters.items() if key not in run.data.params}
+        self.client.log_batch(
+            self.id, params=[Param(key, str(value)) for key, value in new.items()]
+        )
+        self.catch_up(record)
+        if not found:
+            self.client.set_terminated(self.id)
+
+    def catch_up(self, record: Record) -> None:
+        now, missing = round(time.time() * 1000), []
+        for key in sorted({key for row in record.history for key in row}):
+            logged = {metric.step for metric in self.client.get_metric_history(self.id, key)}
+            steps = [step for step, row in enumerate(record.history) if key in row]
+            missing += [
+                Metric(key, record.history[s][key], now, s) for s in steps if s not in logged
+            ]
+        tags = {
+            **record.lineage,
+            "mlflow.source.git.commit": record.lineage["git.commit"],
+            "iterations": max(len(record.history) - 1, 0),
+            "best_iteration": record.best_iteration,
+        }
+        self.client.log_batch(self.id, missing, tags=[RunTag(k, str(v)) for k, v in tags.items()])
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        self.client.update_run(self.id, "RUNNING")
+        status = "FAILED"
+        try:
+            yield
+            status = "FINISHED"
+        finally:
+            self.client.set_terminated(self.id, status)
+
+    def log_scores(self, scores: dict[str, float], files: Path) -> None:
+        """A changed score goes one step past the last, so that MLflow shows the newest."""
+        now, changed = round(time.time() * 1000), []
+        for key, value in scores.items():
+            earlier = sorted(self.client.get_metric_history(self.id, key), key=lambda m: m.step)
+            if not earlier or earlier[-1].value != value:
+                changed.append(Metric(key, value, now, len(earlier)))
+        self.client.log_batch(self.id, changed)
+        self.client.log_artifacts(self.id, str(files), "evaluation")
+
+    def _experiment(self, state: Path, name: str) -> str:
+        if found := self.client.get_experiment_by_name(name):
+            if found.lifecycle_stage == "deleted":
+                self.client.restore_experiment(found.experiment_id)
+            return found.experiment_id
+        served = tracking_uri(state).startswith("http")  # a server has its own artifact store
+        return self.client.create_experiment(name, None if served else str(state / "artifacts"))

@@ -1,0 +1,1 @@
+"""Resumable training: runs, chunks and checkpoints."""

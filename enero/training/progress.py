@@ -1,0 +1,49 @@
+"""A progress bar with the time left, or a line now and then where output goes to a log."""
+
+import time
+from datetime import timedelta
+from typing import Self
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress
+
+from enero.training.checkpoints import VALIDATION_GAP
+
+_SECONDS_BETWEEN_LINES = 15
+
+
+class TrainingProgress:
+    def __init__(self, done: int, total: int) -> None:
+        self._console = Console(stderr=True)
+        self._bar = Progress(
+            "Training",
+            BarColumn(),
+            MofNCompleteColumn(),
+            "{task.description}",
+            console=self._console,
+            transient=not self._console.is_terminal,
+        )
+        self._task = self._bar.add_task("starting", total=total, completed=done)
+        self._first, self._total = done, total
+        self._started = self._printed = time.monotonic()
+        self._gap = ""
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def advance(self, iteration: int, metrics: dict[str, float]) -> None:
+        now = time.monotonic()
+        # The mean since the start covers validation and the start of each chunk.
+        pace = (now - self._started) / max(iteration - self._first, 1)
+        left = timedelta(seconds=round(pace * (self._total - iteration)))
+        if VALIDATION_GAP in metrics:
+            self._gap = f", validation gap {metrics[VALIDATION_GAP]:.1%}"
+        self._bar.update(self._task, completed=iteration, description=f"{left} left{self._gap}")
+        due = now - self._printed > _SECONDS_BETWEEN_LINES or iteration == self._total
+        if due and not self._console.is_terminal:
+            self._printed = now
+            self._console.print(self._bar.get_renderable())

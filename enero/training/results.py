@@ -1,0 +1,70 @@
+"""A run's public record, and the files that a finished run hands to the later stages."""
+
+import subprocess
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from enero.agents.catalogue import save_policy
+from enero.formats.stored import read_json, write_json
+from enero.settings import Settings, flatten
+from enero.training.checkpoints import VALIDATION_GAP, Checkpoint, latest_checkpoint
+from enero.training.runs import Run
+
+FORMAT = 1
+POLICY, UNTRAINED, RECORD = "policy.npz", "untrained.npz", "training.json"
+
+
+@dataclass(frozen=True)
+class Record:
+    """Enough to make the run again in any MLflow store."""
+
+    id: str
+    name: str
+    parameters: dict[str, Any]
+    lineage: dict[str, str]
+    history: list[dict[str, float]]
+    best_iteration: int
+
+    @property
+    def summary(self) -> dict[str, float]:
+        gap = self.history[self.best_iteration][VALIDATION_GAP]
+        return {"best_iteration": self.best_iteration, "validation_gap": round(gap, 6)}
+
+
+def record_of(run: Run, settings: Settings) -> Record:
+    checkpoint = latest_checkpoint(run.folder)
+    data = settings.data.model_dump(exclude={"heldout", "test"})
+    hashes = {key: value for key, value in run.identity.items() if key.startswith("dataset.")}
+    return Record(
+        run.id,
+        run.name,
+        parameters={**flatten(data, "data."), **run.identity},
+        lineage={**hashes, "code": run.identity["code"], **_git_state()},
+        history=checkpoint.history if checkpoint else [],
+        best_iteration=checkpoint.winner()[0] if checkpoint else 0,
+    )
+
+
+def write_results(folder: Path, record: Record, checkpoint: Checkpoint) -> None:
+    save_policy(folder / POLICY, checkpoint.winner()[1])
+    save_policy(folder / UNTRAINED, checkpoint.policies["untrained"])
+    write_json(
+        folder / RECORD, {"format": FORMAT, "kind": "training record", "run": asdict(record)}
+    )
+
+
+def read_record(folder: Path) -> Record:
+    return Record(**read_json(folder / RECORD, "training record", FORMAT)["run"])
+
+
+def _git_state() -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
+        return done.stdout.strip() if done.returncode == 0 else ""
+
+    edited = git("status", "--porcelain", "--", "enero", "flows", "params.yaml", "dvc.yaml")
+    return {
+        "git.commit": git("rev-parse", "HEAD") or "none",
+        "git.dirty": str(bool(edited)).lower(),
+    }

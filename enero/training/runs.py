@@ -1,0 +1,88 @@
+"""Which training run a set of data and settings belongs to."""
+
+import uuid
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import enero
+from enero.datasets.store import split_hash
+from enero.formats.stored import digest, read_json, write_json
+from enero.settings import Settings, flatten
+from enero.training.checkpoints import latest_checkpoint
+
+FORMAT = 1
+_LEARNING_SECTIONS = {"episode", "agent", "train"}
+_NO_EFFECT_ON_LEARNING = {
+    "train.iterations",
+    "train.chunk_iterations",
+    "train.restart_on_code_change",
+}
+_LEARNING_CODE = ("agents", "episode")
+
+
+@dataclass(frozen=True)
+class Run:
+    folder: Path
+    id: str
+    name: str
+    identity: dict[str, Any]  # all that decides what is learned
+
+    @property
+    def iteration(self) -> int:
+        checkpoint = latest_checkpoint(self.folder)
+        return checkpoint.iteration if checkpoint else 0
+
+
+def open_run(checkpoints: Path, settings: Settings, data: Path) -> tuple[Run, str]:
+    """The run to continue, or a new one, with a sentence that says which and why."""
+    identity, target = _identity(settings, data), settings.train.iterations
+    ignored = set() if settings.train.restart_on_code_change else {"code"}
+    runs = [_read(path.parent) for path in sorted(checkpoints.glob("*/run.json"))]
+    changes = {run.id: _changes(run.identity, identity, ignored) for run in runs}
+    same = [run for run in runs if not changes[run.id]]
+    if usable := [run for run in same if run.iteration <= target]:
+        run = max(usable, key=lambda run: run.iteration)
+        return run, f"Continuing run '{run.name}' from iteration {run.iteration} of {target}."
+    if same:
+        why = f"run '{same[-1].name}' is already past iteration {target}"
+    elif runs:
+        why = f"since run '{runs[-1].name}', {'; '.join(changes[runs[-1].id])}"
+    else:
+        why = "there is no checkpoint"
+    run = _create(checkpoints, settings, identity)
+    return run, f"Starting a new run, '{run.name}': {why}."
+
+
+def _identity(settings: Settings, data: Path) -> dict[str, Any]:
+    values = flatten(settings.model_dump(include=_LEARNING_SECTIONS))
+    package = Path(enero.__file__).parent
+    sources = [path for part in _LEARNING_CODE for path in sorted((package / part).rglob("*.py"))]
+    return {
+        **{key: value for key, value in values.items() if key not in _NO_EFFECT_ON_LEARNING},
+        "dataset.train": split_hash(data / "train"),
+        "dataset.validation": split_hash(data / "validation"),
+        "code": digest(*sources),
+    }
+
+
+def _changes(old: dict[str, Any], new: dict[str, Any], ignored: set[str]) -> list[str]:
+    shared = [key for key in new if key in old and key not in ignored]
+    return [
+        f"{key} changed from {old[key]} to {new[key]}" for key in shared if old[key] != new[key]
+    ]
+
+
+def _read(folder: Path) -> Run:
+    record = read_json(folder / "run.json", "run", FORMAT)
+    return Run(folder, record["id"], record["name"], record["identity"])
+
+
+def _create(checkpoints: Path, settings: Settings, identity: dict[str, Any]) -> Run:
+    run_id, train = uuid.uuid4().hex, settings.train
+    name = f"{settings.agent.name} lr={train.learning_rate:g} seed={train.seed} {run_id[:4]}"
+    folder = checkpoints / f"{datetime.now(UTC):%Y%m%d-%H%M%S.%f}-{run_id[:4]}"
+    record = {"format": FORMAT, "kind": "run", "id": run_id, "name": name, "identity": identity}
+    write_json(folder / "run.json", record)
+    return Run(folder, run_id, name, identity)

@@ -1,0 +1,51 @@
+"""A workspace: the folder with `dvc.yaml`, and the private state that its tools keep in it."""
+
+import os
+from pathlib import Path
+
+STATE = ".enero"
+
+
+def find_workspace() -> Path | None:
+    """The nearest folder, from here upwards, in which the pipeline has run."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / STATE).is_dir()), None)
+
+
+def pipeline_state() -> Path:
+    """DVC runs queued experiments in a copy, and names the real workspace in DVC_ROOT."""
+    return Path(os.environ.get("DVC_ROOT", ".")).resolve() / STATE
+
+
+def tracking_uri(state: Path) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{state / 'mlflow.db'}"
+
+
+def silence_telemetry() -> None:
+    os.environ.update(
+        DO_NOT_TRACK="1",
+        DVC_NO_ANALYTICS="1",
+        GX_ANALYTICS_ENABLED="false",
+        MLFLOW_DISABLE_TELEMETRY="true",
+        PREFECT_SERVER_ANALYTICS_ENABLED="false",
+    )
+
+
+def configure_pipeline() -> None:
+    """Keep every tool's state in the workspace. Call it before importing any of them."""
+    silence_telemetry()
+    state = pipeline_state()
+    (state / "prefect").mkdir(parents=True, exist_ok=True)
+    defaults = {
+        "KERAS_HOME": str(state / "keras"),
+        "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
+        "MLFLOW_LOGGING_LEVEL": "WARNING",
+        "OPENBLAS_NUM_THREADS": "1",
+        "PREFECT_HOME": str(state / "prefect"),
+        "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
+        "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "TF_CPP_MIN_LOG_LEVEL": "2",
+    }
+    for name, value in defaults.items():
+        os.environ.setdefault(name, value)

@@ -1,0 +1,39 @@
+"""Stage 5: register the model, and make it champion only where it is better."""
+
+from prefect import flow, get_run_logger
+
+from enero.datasets.store import read_split, split_hash
+from enero.evaluation.files import read_scores
+from enero.evaluation.scores import headline
+from enero.formats.stored import write_json
+from enero.settings import Settings
+from enero.tracking.promotion import challenge
+from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun
+from enero.training.results import POLICY, read_record
+from enero.workspace import pipeline_state
+from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_stage
+
+
+@flow
+def promote(settings: Settings) -> None:
+    state, record = pipeline_state(), read_record(MODELS)
+    scores = read_scores(EVALUATION, "heldout")
+    lineage = {
+        **record.lineage,
+        "iteration": str(record.best_iteration),
+        "dataset.heldout": split_hash(DATA / "heldout"),
+        "heldout_gap": str(headline(scores)["gap/policy"]),
+    }
+    run = TrackedRun(state, settings.tracking.experiment, record)
+    registry = Registry(state, settings.tracking.model)
+    version = registry.register(MODELS / POLICY, run, lineage)
+    heldout = read_split(DATA / "heldout")
+    decision, reason = challenge(registry, version, scores, heldout, settings.promote)
+    registry.mirror_champion()
+    write_json(METRICS / "promote.json", {"version": int(version.version), "decision": decision})
+    get_run_logger().info(f"{registry.uri(version)}: {decision}. {reason}")
+
+
+if __name__ == "__main__":
+    run_stage(promote)

@@ -1,0 +1,35 @@
+"""What all stages share: where files go, and how a flow runs as a DVC stage."""
+
+import logging
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from enero.network.errors import InputError
+from enero.settings import Settings, load_settings
+
+DATA = Path("data")
+CHECKPOINTS = Path("checkpoints")
+MODELS = Path("models")
+REPORTS = Path("reports")
+EVALUATION = REPORTS / "evaluation"
+METRICS = Path("metrics")
+
+
+def run_stage(flow: Callable[[Settings], object]) -> None:
+    """Bad input ends with one message and status 2."""
+    for name in ("prefect.flow_runs", "prefect.task_runs"):
+        logging.getLogger(name).addFilter(_not_about_input)
+    try:
+        flow(load_settings())
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _not_about_input(record: logging.LogRecord) -> bool:
+    """Prefect would print the message four more times, twice with a traceback."""
+    return record.levelno < logging.ERROR or not (
+        (record.exc_info and isinstance(record.exc_info[1], InputError))
+        or InputError.__name__ in record.getMessage()
+    )

@@ -1,0 +1,74 @@
+# Every setting of the pipeline. docs/pipeline.md says what each one does.
+
+data:
+  seed: 1
+  routing: ecmp
+  lower_bound: 0.9
+  capacities:
+    speeds: [10000, 20000, 40000]  # Mbit/s
+    shares: [0.25, 0.5, 0.25]
+    noise: 0.7
+    inverse_weight_share: 0.25
+  train:
+    matrices: 50
+    topologies: [BtAsiaPac, Garr199905, Goodnet, Abvt, Agis, Ans, Arnes, AttMpls, BeyondTheNetwork,
+      BtEurope, BtNorthAmerica, Canerie, Chinanet, CrlNetworkServices, Cwix, Highwinds, Ibm, Iij,
+      Integra, Internode, Packetexchange, Palmetto, Quest, Rediris, SwitchL3, Xeex]
+  validation:
+    matrices: 20
+  heldout:
+    matrices: 20
+    topologies: [EliBackbone, Janetbackbone, HurricaneElectric, Xspedius, Renater2010, Bellcanada,
+      Iris, HiberniaGlobal]
+  test:
+    matrices: 10
+    topologies: [Aarnet, Abilene, Bics, Cernet, Dfn, Geant2012, Surfnet, Uninett2010, Uunet]
+
+validate:
+  # Networks kept for testing, which no other split may hold.
+  reserved: [Aarnet, Abilene, Bics, Cernet, Cogentco, Colt, Deltacom, Dfn, Ebone, Exodus, Geant,
+    GtsCe, Interoute, Sprint, Surfnet, Uninett, UsCarrier, Uunet]
+
+episode:
+  busiest_links: 5
+  critical_share: 0.15
+  reward: potential
+  sharpness: 16.0
+
+agent:
+  name: price
+  width: 32
+  rounds: 3
+
+train:
+  seed: 9
+  iterations: 40
+  chunk_iterations: 20
+  validate_every: 10
+  restart_on_code_change: true
+  topologies_per_iteration: 4
+  environments: 8
+  epochs: 1
+  minibatch: 64
+  discount: 0.5
+  gae_lambda: 0.7
+  clip: 0.2
+  critic_weight: 0.5
+  gradient_norm: 0.5
+  learning_rate: 0.002
+  learning_rate_decay: {every: 10, factor: 0.7, floor: 0.1}
+  entropy_weight: 0.01
+  entropy_weight_decay: {every: 10, factor: 0.7, floor: 0.1}
+
+evaluate:
+  seed: 0
+
+promote:
+  seed: 0
+  confidence: 0.95
+  resamples: 10000
+  topology_margin: 0.02
+
+tracking:
+  experiment: enero
+  model: enero
