@@ -35,8 +35,8 @@ def evaluate(settings: Settings) -> None:
 
     means = by_topology(scores["heldout"])
     figures = {f"{s}/{name}": x for s, values in headlines.items() for name, x in values.items()}
-    for row in means.query("method == 'policy'").itertuples():
-        figures[f"heldout_by_topology/gap/{row.topology}"] = row.gap
+    gaps = means.query("method == 'policy'").set_index("topology")["gap"]
+    figures |= {f"heldout_by_topology/gap/{name}": gap for name, gap in gaps.items()}
     tracked = TrackedRun(pipeline_state(), settings.tracking.experiment, record)
     tracked.log_scores(figures, EVALUATION)
 

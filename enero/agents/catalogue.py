@@ -44,7 +44,9 @@ def save_policy(path: Path, policy: Policy, **extra: Any) -> None:
 
 
 def load_policy(path: Path) -> Policy:
-    return read_policy(path)[0]
+    """From a model file, a run's `models` folder or a registered model's folder."""
+    inside = [path / name for name in ("policy.npz", "artifacts/policy.npz")]
+    return read_policy(next((file for file in inside if file.is_file()), path))[0]
 
 
 def read_policy(path: Path) -> tuple[Policy, dict[str, Any]]:

@@ -11,7 +11,7 @@ from typer import Argument, echo
 
 from enero.extras import require_pipeline
 from enero.network.errors import InputError
-from enero.workspace import STATE, silence_telemetry
+from enero.workspace import silence_telemetry
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -32,12 +32,11 @@ def init(directory: Annotated[Path, Argument(help="A new or empty folder.")]) ->
     shutil.copytree(
         template / "flows", directory / "flows", ignore=shutil.ignore_patterns("__pycache__")
     )
-    for name in ("params.yaml", ".dvcignore"):
+    for name in ("params.yaml", ".dvcignore", ".gitignore"):
         shutil.copyfile(template / name, directory / name)
     # enero's source is installed elsewhere, so the stages cannot depend on its files.
     stages = re.sub(r"(?m)^ +- enero/.*\n", "", (template / "dvc.yaml").read_text())
     (directory / "dvc.yaml").write_text(stages)
-    (directory / ".gitignore").write_text(f"/{STATE}/\n/.venv/\n/dvc_plots/\n__pycache__/\n")
     silence_telemetry()
     dvc = [sys.executable, "-m", "dvc"]
     for command in (

@@ -33,7 +33,7 @@ class Adjacency(NamedTuple):
 def shortest_tree(
     graph: Adjacency, lengths: np.ndarray, destination: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each node's distance, the nodes with a path from nearest to farthest, each one's next link."""
+    """Each node's distance, the nodes that have a path (nearest first), and their next links."""
     size = len(graph.enter_at) - 1
     distances = np.full(size, np.inf)
     next_link = np.full(size, -1, np.int64)

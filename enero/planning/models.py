@@ -22,9 +22,7 @@ def find_policy(model: str | os.PathLike[str] | None) -> tuple[Policy, str]:
         raise InputError("There is no champion here. Run `make run` first, or give --model.")
     if isinstance(model, str) and _URI.match(model):
         return _from_mlflow(model)
-    path = Path(model)
-    inside = [path / name for name in ("policy.npz", "artifacts/policy.npz")]
-    return load_policy(next((file for file in inside if file.is_file()), path)), str(model)
+    return load_policy(Path(model)), str(model)
 
 
 def _champion() -> tuple[Policy, str] | None:

@@ -37,7 +37,7 @@ def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
     axes, slots = figure.add_subplot(), np.arange(len(gaps))
     for offset, (method, (label, colour)) in enumerate(_METHODS.items()):
         axes.bar(slots + (offset - 2.5) * 0.14, gaps[method], 0.14, label=label, color=colour)
-    axes.set_xticks(slots, gaps.index, parse_math=False)
+    axes.set_xticks(slots, gaps.index, fontsize=9, parse_math=False)
     axes.set(title=title, ylabel="Mean MLU above the lower bound")
     axes.yaxis.set_major_formatter(PercentFormatter(1.0))
     figure.legend(loc="outside lower center", ncols=len(_METHODS), frameon=False, fontsize=9)

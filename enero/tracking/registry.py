@@ -99,21 +99,30 @@ def fetch_policy(state: Path, uri: str) -> tuple[Policy, str]:
     """The policy at an MLflow URI, and that URI with an alias resolved to its version."""
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     try:
-        if uri.startswith("models:/") and "@" in uri:
-            name, alias = uri.removeprefix("models:/").rsplit("@", 1)
-            uri = f"models:/{name}/{open_client(state).get_model_version_by_alias(name, alias).version}"
+        uri, location = _locate(state, uri)
         with tempfile.TemporaryDirectory() as scratch:
             store = tracking_uri(state)
-            fetched = Path(
-                mlflow.artifacts.download_artifacts(
-                    uri, dst_path=scratch, tracking_uri=store, registry_uri=store
-                )
+            fetched = mlflow.artifacts.download_artifacts(
+                location, dst_path=scratch, tracking_uri=store
             )
-            return load_policy(
-                fetched / "artifacts/policy.npz" if fetched.is_dir() else fetched
-            ), uri
+            return load_policy(Path(fetched)), uri
     except (MlflowException, OSError) as error:
         raise InputError(
             f"{uri}: MLflow could not supply this model ({error}). Check the name, and run in the "
             "workspace or set MLFLOW_TRACKING_URI."
         ) from None
+
+
+def _locate(state: Path, uri: str) -> tuple[str, str]:
+    """MLflow itself would look `models:` up in its global store, which is the caller's to set."""
+    if not uri.startswith("models:/"):
+        return uri, uri
+    client, reference = open_client(state), uri.removeprefix("models:/")
+    if "@" in reference:
+        name, _, alias = reference.rpartition("@")
+        number = str(client.get_model_version_by_alias(name, alias).version)
+    else:
+        name, _, number = reference.partition("/")
+    if number == "latest":
+        number = str(client.get_model_version_by_alias(name, "latest").version)
+    return f"models:/{name}/{number}", client.get_model_version_download_uri(name, number)

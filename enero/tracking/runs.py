@@ -17,7 +17,7 @@ from enero.workspace import tracking_uri
 
 _ID_TAG = "enero.run_id"
 _DESCRIPTION = """\
-A **gap** is MLU / lower bound − 1, so lower is better. The step of a training metric is the iteration.
+A **gap** is MLU / lower bound − 1, so lower is better. A training step is an iteration.
 
 - `validation/`: unseen matrices of the training topologies. They pick the best checkpoint.
 - `heldout/`: unseen topologies. They decide promotion. `closed` is the share of the distance from \

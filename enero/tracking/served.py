@@ -10,9 +10,7 @@ from enero.planning.planner import optimize
 
 
 class PlanningModel(PythonModel):
-    _skip_type_hint_validation = True  # the signature is given in full
-
-    def predict(self, context: Any, model_input: Any, params: Any = None) -> Any:
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         plans = [
             optimize(
                 pd.DataFrame(list(job["links"])),

@@ -1,0 +1,53 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from enero.workspace import silence_telemetry
+from tests import helpers
+
+silence_telemetry()
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# A developer's own servers and workspace must never receive test runs.
+for name in (
+    "MLFLOW_TRACKING_URI",
+    "MLFLOW_REGISTRY_URI",
+    "PREFECT_API_URL",
+    "PREFECT_HOME",
+    "DVC_ROOT",
+):
+    os.environ.pop(name, None)
+
+hypothesis_settings.register_profile(
+    "quick", max_examples=40, derandomize=True, deadline=None, database=None
+)
+hypothesis_settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def outside_any_workspace(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def repetita():
+    folder = helpers.SHARED / "data" / "repetita"
+    if not folder.is_dir():
+        pytest.skip("the REPETITA files are not in ../shared/data/repetita")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_data(tmp_path_factory):
+    from enero.datasets.splits import build_split
+    from enero.datasets.store import SPLITS, write_split
+
+    folder = tmp_path_factory.mktemp("data")
+    for split in SPLITS:
+        write_split(folder / split, build_split(helpers.tiny_settings().data, split))
+    return folder
+
+
+@pytest.fixture
+def square_files(tmp_path):
+    return helpers.write_repetita(tmp_path, *helpers.square())

@@ -1,0 +1,127 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from hypothesis import strategies as st
+from ruamel.yaml import YAML
+
+from enero.network.topology import Topology
+from enero.settings import Settings
+
+ROOT = Path(__file__).parent.parent
+SHARED = ROOT.parent / "shared"
+
+TINY = {
+    "data.train": {"matrices": 8, "topologies": ["BtAsiaPac", "Goodnet"]},
+    "data.validation.matrices": 3,
+    "data.heldout": {"matrices": 6, "topologies": ["EliBackbone", "HurricaneElectric"]},
+    "data.test": {"matrices": 2, "topologies": ["Abilene"]},
+    "agent.width": 16,
+    "agent.rounds": 1,
+    "train.iterations": 12,
+    "train.chunk_iterations": 6,
+    "train.validate_every": 2,
+    "train.learning_rate": 0.005,
+}
+
+
+def tiny_parameters(**changes):
+    """The committed parameters, scaled down. In a keyword, `__` stands for a dot."""
+    values = YAML(typ="safe").load(ROOT / "params.yaml")
+    for name, value in [*json.loads(json.dumps(TINY)).items(), *changes.items()]:
+        *sections, key = name.replace("__", ".").split(".")
+        section = values
+        for part in sections:
+            section = section[part]
+        section[key] = value
+    return values
+
+
+def tiny_settings(**changes):
+    return Settings.model_validate(tiny_parameters(**changes))
+
+
+def both_ways(labels, edges):
+    """Each edge is (one end, other end, capacity, weight), with the ends by label."""
+    node = labels.index
+    forward = [(node(a), node(b), capacity, weight) for a, b, capacity, weight in edges]
+    return Topology.from_links(labels, forward + [(b, a, c, w) for a, b, c, w in forward])
+
+
+def square():
+    """The instance to check by hand. Every capacity is 10.
+
+        a --1-- b      a->b 6, a->d 6, b->d 2.
+        |2      |1     IGP routing sends a->d by b, so link a-b carries 12: MLU 1.2.
+        c --2-- d      With a->d by c, the MLU is 0.6: and 12 must leave a over 20 of capacity.
+
+    Links 0 to 3 are ab, bd, ac, cd; links 4 to 7 are their reverses.
+    """
+    edges = [("a", "b", 10, 1), ("b", "d", 10, 1), ("a", "c", 10, 2), ("c", "d", 10, 2)]
+    volumes = np.zeros((4, 4))
+    volumes[0, 1], volumes[0, 3], volumes[1, 3] = 6, 6, 2
+    return both_ways(list("abcd"), edges), volumes
+
+
+def random_instance(seed, nodes, demands=None):
+    """A ring with one-way chords, parallel links among them, and traffic for it."""
+    rng = np.random.default_rng(seed)
+    ends = [(i, (i + step) % nodes) for i in range(nodes) for step in (1, -1)]
+    ends += [tuple(rng.choice(nodes, 2, replace=False)) for _ in range(nodes)]
+    links = [(a, b, rng.choice([10, 25, 40]), rng.integers(1, 4)) for a, b in ends]
+    volumes = rng.exponential(size=(nodes, nodes)) * (1 - np.eye(nodes))
+    if demands:
+        volumes[volumes < np.sort(volumes.ravel())[-demands]] = 0
+    return Topology.from_links([f"n{i}" for i in range(nodes)], links), volumes
+
+
+seeds = st.integers(0, 10**6)
+instances = st.builds(random_instance, seeds, st.integers(3, 9))
+
+
+def write_repetita(folder, topology, volumes, name="net"):
+    graph, demands = folder / f"{name}.graph", folder / f"{name}.0000.demands"
+    links = zip(topology.tails, topology.heads, topology.weights, topology.capacities, strict=True)
+    graph.write_text(
+        f"NODES {topology.node_count}\nlabel x y\n"
+        + "".join(f"{label} 0.0 0.0\n" for label in topology.labels)
+        + f"\nEDGES {topology.link_count}\nlabel src dest weight bw delay\n"
+        + "".join(f"e{i} {a} {b} {w:g} {c:g} 1\n" for i, (a, b, w, c) in enumerate(links))
+    )
+    pairs = np.argwhere(volumes)
+    demands.write_text(
+        f"DEMANDS {len(pairs)}\nlabel src dest bw\n"
+        + "".join(f"d{i} {a} {b} {volumes[a, b]:.17g}\n" for i, (a, b) in enumerate(pairs))
+    )
+    return graph, demands
+
+
+def run_enero(*arguments, **options):
+    command = [sys.executable, "-m", "enero", *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def check_plan(graph, demands, plan):
+    """Runs the independent checker that lies beside the shared data."""
+    command = [sys.executable, SHARED / "check_plan.py", graph, demands, plan]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+def hand_made_policy(steepness):
+    """A policy whose log-price is `steepness` × how far the demand would fill the link."""
+    from enero.agents.price.features import FEATURE_COUNT
+    from enero.agents.price.policy import PricePolicy
+    from enero.episode.batch import EpisodeRules
+
+    shapes = {"embed": FEATURE_COUNT, "price": 1}
+    shapes |= {"round0_own": 1, "round0_all": 1, "round0_head": 2, "round0_tail": 2}
+    weights = {}
+    for layer, inputs in shapes.items():
+        weights[f"{layer}.kernel"] = np.zeros((inputs, 1), np.float32)
+        weights[f"{layer}.bias"] = np.zeros(1, np.float32)
+    weights["embed.kernel"][1] = 1
+    weights["price.kernel"][0] = steepness
+    return PricePolicy(EpisodeRules(), weights)

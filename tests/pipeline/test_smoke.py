@@ -1,0 +1,127 @@
+"""All five stages through DVC, in a new workspace. The tests share it, and run in order."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from enero.tracking.runs import open_client
+from tests.helpers import run_enero, tiny_parameters
+
+pytestmark = pytest.mark.slow
+STAGES = ["prepare", "validate", "train", "evaluate", "promote"]
+
+
+def shell(workspace, *command, status=0):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    people = {
+        f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    }
+    environment = {**os.environ, **people, "PATH": path}
+    done = subprocess.run(command, cwd=workspace, env=environment, capture_output=True, text=True)
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def reproduce(workspace, status=0, **changes):
+    YAML().dump(tiny_parameters(**changes), workspace / "params.yaml")
+    output = shell(workspace, "dvc", "repro", status=status)
+    return [stage for stage in STAGES if f"Running stage '{stage}'" in output], output
+
+
+def runs(workspace):
+    client = open_client(workspace / ".enero")
+    return client.search_runs([client.get_experiment_by_name("enero").experiment_id])
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("smoke") / "my workspace"
+    assert run_enero("init", folder).returncode == 0
+    assert reproduce(folder)[0] == STAGES
+    return folder
+
+
+def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
+    metrics = json.loads((workspace / "metrics/evaluate.json").read_text())["heldout"]
+    assert metrics["gap/policy"] < metrics["gap/untrained"] <= metrics["gap/igp"]
+    assert (workspace / "reports/data_docs/index.html").is_file()
+    script = (
+        "import enero, sys; plan = enero.optimize(*sys.argv[1:], method='policy');"
+        "print(plan.model, {'mlflow', 'prefect', 'tensorflow', 'great_expectations'} & set(sys.modules))"
+    )
+    output = shell(workspace, sys.executable, "-c", script, *square_files)
+    assert output == "models:/enero/1 (champion) set()\n"
+
+
+def test_only_what_changed_runs_again(workspace):
+    assert reproduce(workspace)[0] == []
+    assert reproduce(workspace, promote__topology_margin=0.05)[0] == ["promote"]
+
+
+def test_raising_iterations_continues_the_same_run(workspace):
+    stages, output = reproduce(workspace, train__iterations=13)
+    assert stages == ["train", "evaluate", "promote"]
+    assert "from iteration 12 of 13" in output
+    (run,) = runs(workspace)
+    client = open_client(workspace / ".enero")
+    steps = [metric.step for metric in client.get_metric_history(run.info.run_id, "ppo/kl")]
+    assert sorted(steps) == list(range(1, 14))
+    assert run.info.status == "FINISHED"
+    assert {"heldout/closed", "validation/gap", "speed/steps_per_second"} <= set(run.data.metrics)
+    pictures = {file.path for file in client.list_artifacts(run.info.run_id, "evaluation")}
+    assert {"evaluation/learning.png", "evaluation/heldout_gap.png"} <= pictures
+
+
+def test_an_experiment_in_a_copy_lands_in_the_same_store(workspace):
+    shell(workspace, "git", "add", ".")
+    shell(workspace, "git", "commit", "--message", "Baseline")
+    changes = ["-S", "train.learning_rate=0.001", "-S", "train.iterations=2"]
+    shell(workspace, "dvc", "exp", "run", "--temp", "--name", "slower", *changes)
+    rates = {run.data.params["train.learning_rate"] for run in runs(workspace)}
+    assert rates == {"0.005", "0.001"}
+    assert "slower" in shell(workspace, "dvc", "exp", "show", "--csv")
+
+
+def test_the_pages_are_served_and_stop_with_the_command(workspace):
+    with (
+        socket.create_server(("127.0.0.1", 0)) as one,
+        socket.create_server(("127.0.0.1", 0)) as two,
+    ):
+        ports = [str(server.getsockname()[1]) for server in (one, two)]
+    command = [
+        sys.executable,
+        "-m",
+        "enero",
+        "ui",
+        "--mlflow-port",
+        ports[0],
+        "--prefect-port",
+        ports[1],
+    ]
+    pages = [f"http://127.0.0.1:{ports[0]}/health", f"http://127.0.0.1:{ports[1]}/api/health"]
+    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+    with subprocess.Popen(command, cwd=workspace, stdout=subprocess.PIPE, text=True) as ui:
+        try:
+            assert "".join(ui.stdout.readline() for _ in range(3)).count("http://127.0.0.1") == 2
+            assert [fetch(page, timeout=60).status for page in pages] == [200, 200]
+        finally:
+            ui.terminate()
+    time.sleep(2)
+    for page in pages:
+        with pytest.raises(OSError):
+            fetch(page, timeout=5)
+
+
+def test_bad_data_stops_the_pipeline_before_training(workspace):
+    stages, output = reproduce(workspace, 255, data__heldout__topologies=["EliBackbone", "Goodnet"])
+    assert stages == ["prepare", "validate"]
+    assert output.count("no operator's network is in two splits") == 1
+    assert "Traceback" not in output

@@ -1,0 +1,111 @@
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import mlflow
+import pytest
+from ruamel.yaml import YAML
+
+import enero
+from enero.agents.catalogue import save_policy
+from enero.agents.mirror import read_mirror
+from enero.datasets.store import read_split
+from enero.evaluation.scores import all_methods, score
+from enero.tracking.promotion import challenge
+from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun, open_client
+from enero.tracking.signature import EXAMPLE
+from enero.training.results import Record
+from tests.helpers import hand_made_policy, tiny_parameters, tiny_settings
+
+HISTORY = [{"validation/gap": 0.5}, {"loss": 3.0}, {"loss": 2.0, "validation/gap": 0.1}]
+RECORD = Record("abc", "a run", {"train.clip": 0.2}, {"git.commit": "f00"}, HISTORY, 2)
+BAD, FAIR, GOOD = -5, 1, 12  # steepness of the hand-made policy
+
+
+@pytest.fixture(scope="module")
+def empty_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    open_client(folder).search_experiments()
+    return folder
+
+
+@pytest.fixture
+def state(empty_store, tmp_path):
+    YAML().dump(tiny_parameters(), tmp_path / "params.yaml")
+    return shutil.copytree(empty_store, tmp_path / ".enero")
+
+
+@pytest.fixture
+def submit(state, tiny_data):
+    registry, heldout = Registry(state, "enero"), read_split(tiny_data / "heldout")
+
+    def submit(steepness):
+        policy = hand_made_policy(steepness)
+        save_policy(Path("policy.npz"), policy)
+        version = registry.register(
+            Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage
+        )
+        scores = score(heldout, all_methods(policy, hand_made_policy(0), seed=0))
+        decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote)
+        return int(version.version), decision
+
+    return submit
+
+
+def aliases(state):
+    return {k: int(v) for k, v in open_client(state).get_registered_model("enero").aliases.items()}
+
+
+def test_a_resumed_run_is_one_run_with_each_step_once(state):
+    for length in (2, 1, 3, 3):
+        run = TrackedRun(state, "enero", replace(RECORD, history=HISTORY[:length]))
+    (found,) = run.client.search_runs([run.experiment_id])
+    logged = run.client.get_metric_history(run.id, "loss")
+    assert sorted((metric.step, metric.value) for metric in logged) == [(1, 3.0), (2, 2.0)]
+    assert found.data.params == {"train.clip": "0.2"}
+    assert found.data.tags["mlflow.source.git.commit"] == "f00"
+
+
+def test_a_new_score_replaces_the_old_one_in_view(state):
+    run = TrackedRun(state, "enero", RECORD)
+    Path("files").mkdir()
+    for gap in (0.3, 0.3, 0.1):
+        run.log_scores({"heldout/gap": gap}, Path("files"))
+    assert len(run.client.get_metric_history(run.id, "heldout/gap")) == 2
+    assert run.client.get_run(run.id).data.metrics["heldout/gap"] == 0.1
+
+
+def test_a_succession_of_challengers(state, submit):
+    assert submit(BAD) == (1, "rejected")
+    assert aliases(state) == {}
+    assert submit(FAIR) == (2, "promoted")
+    assert submit(FAIR) == (2, "unchanged")
+    # A stored figure that no model could beat must count for nothing.
+    open_client(state).set_model_version_tag("enero", "2", "heldout_gap", "-1")
+    assert submit(GOOD) == (3, "promoted")
+    assert submit(FAIR) == (2, "rejected")
+    assert aliases(state) == {"champion": 3, "previous": 2}
+    tags = open_client(state).get_model_version("enero", "3").tags
+    assert (tags["decision"], tags["git.commit"]) == ("promoted", "f00")
+    assert tags["reason"].startswith("Better than the champion")
+
+
+def test_planning_follows_an_alias_that_was_moved_by_hand(state, submit, square_files):
+    submit(FAIR), submit(GOOD)
+    assert enero.optimize(*square_files).model == "models:/enero/2 (champion)"
+    assert read_mirror(state)
+    open_client(state).set_registered_model_alias("enero", "champion", "1")
+    assert enero.optimize(*square_files).model == "models:/enero/1 (champion)"
+    assert enero.optimize(*square_files, model="models:/enero@previous").model == "models:/enero/1"
+    with pytest.raises(enero.InputError, match="models:/enero@nobody"):
+        enero.optimize(*square_files, model="models:/enero@nobody")
+
+
+def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
+    submit(GOOD)
+    folder = open_client(state).get_model_version_download_uri("enero", "1")
+    model = mlflow.pyfunc.load_model(folder)
+    assert model.metadata.get_input_schema().input_names() == ["links", "demands"]
+    assert model.predict(EXAMPLE)["plan"][0]["mlu_before"] == 0.8
+    assert not list(Path(folder).rglob("*.pkl"))

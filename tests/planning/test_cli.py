@@ -1,0 +1,98 @@
+import json
+
+import pytest
+
+import enero
+from enero.agents.catalogue import save_policy
+from tests.helpers import check_plan, hand_made_policy, run_enero
+
+
+@pytest.fixture
+def model(tmp_path):
+    save_policy(tmp_path / "model.npz", hand_made_policy(12))
+    return str(tmp_path / "model.npz")
+
+
+def test_the_plan_on_standard_output_in_the_file_and_from_python_are_one(
+    square_files, model, tmp_path
+):
+    done = run_enero(
+        "optimize",
+        *square_files,
+        "--method",
+        "policy",
+        "--model",
+        model,
+        "--json",
+        "-o",
+        "plan.json",
+    )
+    plan = json.loads(done.stdout)
+    assert plan == json.loads((tmp_path / "plan.json").read_text())
+    called = enero.optimize(*square_files, method="policy", model=model).to_dict()
+    assert called | {"seconds": plan["seconds"]} == plan
+    assert plan["tunnels"] == [{"source": "a", "destination": "d", "via": ["c"], "volume": 6}]
+    assert plan["links"][0] == {
+        "source": "a",
+        "destination": "b",
+        "capacity": 10,
+        "load_before": 12,
+        "load_after": 6,
+    }
+    figures = [plan[key] for key in ("format", "mlu_before", "mlu_after", "lower_bound", "gap")]
+    assert figures == pytest.approx([1, 1.2, 0.6, 0.6, 0], abs=1e-6)
+    assert list(plan["seconds"]) == ["read", "paths", "policy", "search", "bound"]
+
+
+def test_a_plan_passes_the_independent_checker(repetita, model):
+    files = repetita / "EliBackbone.graph", repetita / "EliBackbone.0000.demands"
+    done = run_enero("optimize", *files, "--model", model, "-o", "plan.json")
+    assert "MLU      1.7986 -> " in done.stdout
+    check_plan(*files, "plan.json")
+
+
+def test_inspect(square_files):
+    facts = json.loads(run_enero("inspect", *square_files, "--json").stdout)
+    assert facts == {
+        "nodes": 4,
+        "links": 8,
+        "components": 1,
+        "demands": 3,
+        "total_volume": 14,
+        "mlu": 1.2,
+        "warnings": [],
+    }
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--routing", "ospf"], "Use ecmp or single"),
+        (["--method", "magic"], "no method 'magic'"),
+        (["--model", "absent.npz"], "absent.npz: There is no such file"),
+        (["--model", "models:/enero@champion"], "no MLflow store here"),
+        (["-o", "."], "Give -o a file"),
+    ],
+)
+def test_bad_input_exits_with_2_and_one_message(square_files, model, options, message):
+    done = run_enero("optimize", *square_files, "--model", model, *options)
+    assert done.returncode == 2
+    assert message in done.stderr
+    assert done.stderr.count("\n") == 1
+
+
+def test_a_demand_with_no_path_is_named(square_files, model):
+    graph, demands = square_files
+    graph.write_text(
+        graph.read_text().replace("NODES 4", "NODES 5").replace("\n\nEDGES", "\nfar 0 0\nEDGES")
+    )
+    demands.write_text(demands.read_text().replace("d2 1 3", "d2 1 4"))
+    assert (
+        "from 'b' to 'far' has no path"
+        in run_enero("optimize", graph, demands, "--model", model).stderr
+    )
+
+
+def test_init_leaves_a_folder_with_files_alone(square_files, tmp_path):
+    assert run_enero("init", tmp_path).returncode == 2
+    assert set(tmp_path.iterdir()) == set(square_files)
