@@ -55,7 +55,8 @@ def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
     assert (workspace / "reports/data_docs/index.html").is_file()
     script = (
         "import enero, sys; plan = enero.optimize(*sys.argv[1:], method='policy');"
-        "print(plan.model, {'mlflow', 'prefect', 'tensorflow', 'great_expectations'} & set(sys.modules))"
+        "heavy = {'mlflow', 'prefect', 'tensorflow', 'great_expectations'};"
+        "print(plan.model, heavy & set(sys.modules))"
     )
     output = shell(workspace, sys.executable, "-c", script, *square_files)
     assert output == "models:/enero/1 (champion) set()\n"
