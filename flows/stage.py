@@ -28,8 +28,6 @@ def run_stage(flow: Callable[[Settings], object]) -> None:
 
 
 def _not_about_input(record: logging.LogRecord) -> bool:
-    """Prefect would print the message four more times, twice with a traceback."""
-    return record.levelno < logging.ERROR or not (
-        (record.exc_info and isinstance(record.exc_info[1], InputError))
-        or InputError.__name__ in record.getMessage()
-    )
+    """Prefect would repeat the message, with a traceback."""
+    raised = record.exc_info and isinstance(record.exc_info[1], InputError)
+    return not raised and InputError.__name__ not in record.getMessage()

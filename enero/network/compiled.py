@@ -24,13 +24,24 @@ def fast_kernel(function: Function) -> Function:
     return _compile(function, fastmath=_FAST_SUMS)
 
 
+def tight_kernel(function: Function) -> Function:
+    """A fast kernel that allocates nothing, and so need not count references to its arrays."""
+    return _compile(function, fastmath=_FAST_SUMS, _nrt=False)
+
+
+def inline_kernel(function: Function) -> Function:
+    """A tight kernel so small that passing its arguments would cost more than running it."""
+    return _compile(function, fastmath=_FAST_SUMS, _nrt=False, forceinline=True)
+
+
 def _compile(function: Function, **options: Any) -> Function:
     # numba's cache misses a change to a callee in another file, so the folder's name covers it.
     chosen = numba.config.CACHE_DIR
     base = Path(chosen) if chosen else Path(function.__code__.co_filename).parent / "__pycache__"
     numba.config.CACHE_DIR = str(base / f"kernels-{_stamp(function)}")
+    options |= {"cache": True, "nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
-        compiled = numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function)
+        compiled = numba.njit(**options)(function)
     finally:
         numba.config.CACHE_DIR = chosen
     return cast(Function, compiled)
