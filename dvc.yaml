@@ -62,10 +62,9 @@ stages:
       - agent
       - train
       - tracking.experiment
+    # Checkpoints are in .enero/ and are no output: `dvc repro` deletes outputs before a rerun, and
+    # `dvc exp run` resets even persistent ones, so a killed run could not resume.
     outs:
-      # Without `persist`, DVC would delete the checkpoints before a run could resume from them.
-      - checkpoints:
-          persist: true
       - models
     metrics:
       - metrics/train.json:
@@ -102,6 +101,8 @@ stages:
     cmd: ${flow}.promote
     deps:
       - flows/promote.py
+      - enero/agents
+      - enero/episode
       - enero/evaluation/gate.py
       - enero/evaluation/scores.py
       - enero/tracking
@@ -114,12 +115,18 @@ stages:
     metrics:
       - metrics/promote.json:
           cache: false
+          persist: true  # keeps DVC's run cache from replaying an old decision
 
 plots:
   - reports/evaluation/learning.csv:
       x: iteration
       y: validation/gap
       title: Validation gap
+  - reports/evaluation/heldout.csv:
+      template: scatter
+      x: tunnels
+      y: gap
+      title: Gap against tunnels, for each held-out topology and method
   - reports/evaluation/heldout_gap.png
   - reports/evaluation/test_gap.png
   - reports/evaluation/learning.png

@@ -12,7 +12,7 @@ from enero.settings import Settings
 from enero.tracking.runs import TrackedRun
 from enero.training.results import POLICY, UNTRAINED, read_record
 from enero.workspace import pipeline_state
-from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_stage
+from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 
 
 @task(task_run_name="score {split}")
@@ -23,7 +23,7 @@ def score_split(split: str, seed: int) -> pd.DataFrame:
     return scores
 
 
-@flow
+@flow(flow_run_name=run_name)
 def evaluate(settings: Settings) -> None:
     scores = {split: score_split(split, settings.evaluate.seed) for split in ("heldout", "test")}
     record = read_record(MODELS)

@@ -5,7 +5,7 @@ from prefect import flow, get_run_logger, task
 from enero.datasets.splits import build_split
 from enero.datasets.store import SPLITS, write_split
 from enero.settings import DataSettings, Settings
-from flows.stage import DATA, run_stage
+from flows.stage import DATA, run_name, run_stage
 
 
 @task(task_run_name="prepare {split}")
@@ -16,7 +16,7 @@ def prepare_split(settings: DataSettings, split: str) -> None:
     get_run_logger().info(f"{DATA / split}: {len(networks)} topologies, {matrices} matrices.")
 
 
-@flow
+@flow(flow_run_name=run_name)
 def prepare(settings: Settings) -> None:
     for split in SPLITS:
         prepare_split(settings.data, split)

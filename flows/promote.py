@@ -12,16 +12,15 @@ from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun
 from enero.training.results import POLICY, read_record
 from enero.workspace import pipeline_state
-from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_stage
+from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 
 
-@flow
+@flow(flow_run_name=run_name)
 def promote(settings: Settings) -> None:
     state, record = pipeline_state(), read_record(MODELS)
     scores = read_scores(EVALUATION, "heldout")
-    lineage = {
-        **record.lineage,
-        "iteration": str(record.best_iteration),
+    lineage = {**record.lineage, "iteration": str(record.best_iteration)}
+    facts = {
         "dataset.heldout": split_hash(DATA / "heldout"),
         "heldout_gap": str(headline(scores)["gap/policy"]),
     }
@@ -29,7 +28,7 @@ def promote(settings: Settings) -> None:
     registry = Registry(state, settings.tracking.model)
     version = registry.register(MODELS / POLICY, run, lineage)
     heldout = read_split(DATA / "heldout")
-    decision, reason = challenge(registry, version, scores, heldout, settings.promote)
+    decision, reason = challenge(registry, version, scores, heldout, settings.promote, facts)
     registry.mirror_champion()
     write_json(METRICS / "promote.json", {"version": int(version.version), "decision": decision})
     get_run_logger().info(f"{registry.uri(version)}: {decision}. {reason}")

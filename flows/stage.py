@@ -3,17 +3,23 @@
 import logging
 import sys
 from collections.abc import Callable
+from datetime import datetime
 from pathlib import Path
+
+from prefect.runtime import flow_run
 
 from enero.network.errors import InputError
 from enero.settings import Settings, load_settings
 
 DATA = Path("data")
-CHECKPOINTS = Path("checkpoints")
 MODELS = Path("models")
 REPORTS = Path("reports")
 EVALUATION = REPORTS / "evaluation"
 METRICS = Path("metrics")
+
+
+def run_name() -> str:
+    return f"{flow_run.flow_name} {datetime.now():%Y-%m-%d %H:%M:%S}"
 
 
 def run_stage(flow: Callable[[Settings], object]) -> None:

@@ -16,9 +16,9 @@ from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
 from enero.training.progress import TrainingProgress
 from enero.training.results import record_of, write_results
-from enero.training.runs import open_run
+from enero.training.runs import at_this_commit, open_run
 from enero.workspace import pipeline_state
-from flows.stage import CHECKPOINTS, DATA, METRICS, MODELS, run_stage
+from flows.stage import DATA, METRICS, MODELS, run_name, run_stage
 
 
 def _may_pass_next_time(_task: Any, _run: Any, state: State) -> bool:
@@ -35,17 +35,19 @@ def train_chunk(stop: int, folder: Path, settings: Settings, on_iteration: Calla
     run_chunk(stop, folder, settings, DATA, on_iteration)
 
 
-@flow
+@flow(flow_run_name=run_name)
 def train(settings: Settings) -> None:
-    run, why = open_run(CHECKPOINTS, settings, DATA)
+    state, total = pipeline_state(), settings.train.iterations
+    run, why = open_run(state / "checkpoints", settings, DATA)
     get_run_logger().info(why)
-    tracked = TrackedRun(pipeline_state(), settings.tracking.experiment, record_of(run, settings))
-    total = settings.train.iterations
-    with tracked.running(), TrainingProgress(run.iteration, total) as progress:
-        while (done := run.iteration) < total:
-            stop = min(done + settings.train.chunk_iterations, total)
-            train_chunk(stop, run.folder, settings, progress.advance)
-            tracked.catch_up(record_of(run, settings))
+    tracked = TrackedRun(state, settings.tracking.experiment, record_of(run, settings))
+    if run.iteration < total:
+        run = at_this_commit(run)
+        with tracked.running(), TrainingProgress(run.iteration, total) as progress:
+            while (done := run.iteration) < total:
+                stop = min(done + settings.train.chunk_iterations, total)
+                train_chunk(stop, run.folder, settings, progress.advance)
+                tracked.catch_up(record_of(run, settings))
     record, checkpoint = record_of(run, settings), latest_checkpoint(run.folder)
     assert checkpoint
     write_results(MODELS, record, checkpoint)

@@ -5,10 +5,10 @@ from prefect import flow, get_run_logger
 from enero.datasets.validation import validate_data
 from enero.formats.stored import write_json
 from enero.settings import Settings
-from flows.stage import DATA, REPORTS, run_stage
+from flows.stage import DATA, REPORTS, run_name, run_stage
 
 
-@flow
+@flow(flow_run_name=run_name)
 def validate(settings: Settings) -> None:
     docs = REPORTS / "data_docs"
     met = validate_data(DATA, settings.validation.reserved, docs)

@@ -16,6 +16,7 @@ from enero.network.errors import InputError
 from enero.workspace import STATE, configure_pipeline, find_workspace, tracking_uri
 
 _HOST = "127.0.0.1"
+_PAGES = {"mlflow": "/#/experiments?workflowType=machine_learning", "prefect": "/runs"}
 
 
 def ui(
@@ -26,7 +27,7 @@ def ui(
     require_pipeline("enero ui")
     workspace = find_workspace()
     if workspace is None:
-        raise InputError("No pipeline has run here. Run `make run` or `dvc repro` first.")
+        raise InputError("No pipeline has run here. Run `make run`, or `dvc repro --force`.")
     ports = {"mlflow": mlflow_port, "prefect": prefect_port}
     for name, port in ports.items():
         _require_free(name, port)
@@ -77,7 +78,7 @@ def _watch(servers: list[subprocess.Popen[bytes]], ports: dict[str, int]) -> Non
         for name, port in list(starting.items()):
             with socket.socket() as probe:
                 if probe.connect_ex((_HOST, port)) == 0:
-                    echo(f"{name:8} http://{_HOST}:{starting.pop(name)}")
+                    echo(f"{name:8} http://{_HOST}:{starting.pop(name)}{_PAGES[name]}")
         time.sleep(0.3)
 
 

@@ -64,7 +64,8 @@ def write_arrays(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
 
 def read_arrays(path: Path, kind: str, newest_format: int) -> tuple[dict[str, Any], Arrays]:
     if not path.is_file():
-        raise InputError(f"{path}: There is no such file. Give the path of an enero {kind}.")
+        cause = f"This folder holds no {kind}" if path.is_dir() else "There is no such file"
+        raise InputError(f"{path}: {cause}. Give the path of an enero {kind}.")
     try:
         with zipfile.ZipFile(path) as archive:
             arrays = {

@@ -16,8 +16,12 @@ def challenge(
     scores: pd.DataFrame,
     heldout: list[Network],
     settings: PromoteSettings,
+    facts: dict[str, str],
 ) -> tuple[str, str]:
-    """The decision and its reason. `scores` are the challenger's, on `heldout`."""
+    """The decision and its reason. `scores` are the challenger's, on `heldout`.
+
+    `facts` about the comparison are recorded beside the decision.
+    """
     champion = registry.champion()
     if champion is None:
         verdict = judge_first(scores, settings)
@@ -29,7 +33,7 @@ def challenge(
         verdict = judge_challenger(pd.concat([scores, today]), settings)
     decision = "promoted" if verdict.passed else "rejected"
     against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
-    registry.record(challenger, decision, f"{verdict.reason} {against}")
+    registry.record(challenger, decision, f"{verdict.reason} {against}", facts)
     if verdict.passed:
         registry.crown(challenger)
     return decision, verdict.reason

@@ -3,6 +3,7 @@
 import os
 import tempfile
 from contextlib import suppress
+from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from enero.workspace import tracking_uri
 
 CHAMPION, PREVIOUS = "champion", "previous"
 _WEIGHTS_TAG = "weights"
+_LONGEST_DESCRIPTION = 5000  # the width of MLflow's column
 _PLANNING_PACKAGES = ("highspy", "mlflow", "numba", "numpy", "pandas")
 
 
@@ -79,12 +81,15 @@ class Registry:
             save_mirror(self.state, policy, uri)
         return policy, uri
 
-    def record(self, version: ModelVersion, decision: str, reason: str) -> None:
-        for key, value in (("decision", decision), ("reason", reason)):
+    def record(
+        self, version: ModelVersion, decision: str, reason: str, facts: dict[str, str]
+    ) -> None:
+        """The tags hold the latest decision; the description keeps them all."""
+        for key, value in {"decision": decision, "reason": reason, **facts}.items():
             self.client.set_model_version_tag(self.name, version.version, key, value)
-        self.client.update_model_version(
-            self.name, version.version, f"{decision.title()}. {reason}"
-        )
+        entry = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC: {decision}. {reason}"
+        description = f"{entry}\n\n{version.description or ''}".strip()[:_LONGEST_DESCRIPTION]
+        self.client.update_model_version(self.name, version.version, description)
 
     def crown(self, version: ModelVersion) -> None:
         if (old := self.champion()) is not None:

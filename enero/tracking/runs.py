@@ -4,13 +4,14 @@ MLflow is brought level with the run's checkpointed history rather than told of 
 happens. So a resume logs no step twice, and a lost store fills again.
 """
 
+import json
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Metric, Param, RunTag
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
 from enero.training.results import Record
 from enero.workspace import tracking_uri
@@ -48,20 +49,29 @@ class TrackedRun:
         )
         self.catch_up(record)
         if not found:
+            hashes = {k: v for k, v in record.lineage.items() if k.startswith("dataset.")}
+            inputs = [
+                _dataset(key.removeprefix("dataset."), value) for key, value in hashes.items()
+            ]
+            self.client.log_inputs(self.id, inputs)
             self.client.set_terminated(self.id)
 
     def catch_up(self, record: Record) -> None:
-        now, missing = round(time.time() * 1000), []
+        elapsed = [row.get("total/seconds", 0.0) for row in record.history]
+        times = [round((time.time() - elapsed[-1] + seconds) * 1000) for seconds in elapsed]
+        missing = []
         for key in sorted({key for row in record.history for key in row}):
             logged = {metric.step for metric in self.client.get_metric_history(self.id, key)}
-            steps = [step for step, row in enumerate(record.history) if key in row]
             missing += [
-                Metric(key, record.history[s][key], now, s) for s in steps if s not in logged
+                Metric(key, row[key], times[step], step)
+                for step, row in enumerate(record.history)
+                if key in row and step not in logged
             ]
         tags = {
             **record.lineage,
             "mlflow.source.git.commit": record.lineage["git.commit"],
-            "iterations": max(len(record.history) - 1, 0),
+            "mlflow.source.name": "flows/train.py",
+            "train.iterations": max(len(record.history) - 1, 0),
             "best_iteration": record.best_iteration,
         }
         self.client.log_batch(self.id, missing, tags=[RunTag(k, str(v)) for k, v in tags.items()])
@@ -92,4 +102,12 @@ class TrackedRun:
                 self.client.restore_experiment(found.experiment_id)
             return found.experiment_id
         served = tracking_uri(state).startswith("http")  # a server has its own artifact store
-        return self.client.create_experiment(name, None if served else str(state / "artifacts"))
+        # Without the tag, MLflow opens the experiment on its page for language-model traces.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        return self.client.create_experiment(
+            name, None if served else str(state / "artifacts"), tags
+        )
+
+
+def _dataset(split: str, digest: str) -> DatasetInput:
+    return DatasetInput(Dataset(split, digest, "local", json.dumps({"uri": f"data/{split}"})))

@@ -2,27 +2,30 @@
 
 import pandas as pd
 from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, Array, ColSpec, DataType, Object, Property, Schema
+from mlflow.types.schema import AnyType, Array, ColSpec, Object, Property, Schema
 
-_ENDS = [Property("source", DataType.string), Property("destination", DataType.string)]
-_LINK = Object(
-    [*_ENDS, Property("capacity", DataType.double), Property("weight", DataType.double, False)]
-)
-_DEMAND = Object([*_ENDS, Property("volume", DataType.double)])
+
+def _rows(name: str, *required: str, optional: tuple[str, ...] = ()) -> ColSpec:
+    # MLflow's `double` refuses the JSON number 10, so enero checks the values itself.
+    fields = [Property(key, AnyType(), key in required) for key in required + optional]
+    return ColSpec(Array(Object(fields)), name)
+
 
 SIGNATURE = ModelSignature(
-    inputs=Schema([ColSpec(Array(_LINK), "links"), ColSpec(Array(_DEMAND), "demands")]),
+    inputs=Schema(
+        [
+            _rows("links", "source", "destination", "capacity", optional=("weight",)),
+            _rows("demands", "source", "destination", "volume"),
+        ]
+    ),
     outputs=Schema([ColSpec(AnyType(), "plan")]),
 )
 
+_LINKS = [
+    {"source": source, "destination": destination, "capacity": capacity, "weight": 1}
+    for ends, capacity in (("ab", 5), ("bc", 10), ("ac", 10))
+    for source, destination in (ends, ends[::-1])
+]
 EXAMPLE = pd.DataFrame(
-    {
-        "links": [
-            [
-                {"source": source, "destination": destination, "capacity": 10.0, "weight": 1.0}
-                for source, destination in ("ab", "ba", "bc", "cb", "ac", "ca")
-            ]
-        ],
-        "demands": [[{"source": "a", "destination": "b", "volume": 8.0}]],
-    }
+    {"links": [_LINKS], "demands": [[{"source": "a", "destination": "b", "volume": 6}]]}
 )

@@ -53,6 +53,8 @@ def train_until(
         best_gap = checkpoint.history[checkpoint.best_iteration][VALIDATION_GAP]
         if on_grid and metrics[VALIDATION_GAP] < best_gap:
             checkpoint.best_iteration, checkpoint.policies["best"] = iteration, policy
+        if VALIDATION_GAP in metrics:
+            metrics["validation/best_gap"] = min(best_gap, metrics[VALIDATION_GAP])
         checkpoint.history.append(metrics)
         if on_grid or iteration == stop:
             checkpoint.policies["latest"] = policy

@@ -37,9 +37,13 @@ class TrainingProgress:
 
     def advance(self, iteration: int, metrics: dict[str, float]) -> None:
         now = time.monotonic()
-        # The mean since the start covers validation and the start of each chunk.
-        pace = (now - self._started) / max(iteration - self._first, 1)
-        left = timedelta(seconds=round(pace * (self._total - iteration)))
+        if iteration <= self._first + 1:
+            self._started = now  # the first iteration also loads TensorFlow and compiles
+        timed = iteration - self._first - 1
+        left = "estimating the time"
+        if timed > 0:
+            pace = (now - self._started) / timed
+            left = str(timedelta(seconds=round(pace * (self._total - iteration))))
         if VALIDATION_GAP in metrics:
             self._gap = f", validation gap {metrics[VALIDATION_GAP]:.1%}"
         self._bar.update(self._task, completed=iteration, description=f"{left} left{self._gap}")

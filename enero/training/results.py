@@ -1,6 +1,5 @@
 """A run's public record, and the files that a finished run hands to the later stages."""
 
-import subprocess
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -40,7 +39,7 @@ def record_of(run: Run, settings: Settings) -> Record:
         run.id,
         run.name,
         parameters={**flatten(data, "data."), **run.identity},
-        lineage={**hashes, "code": run.identity["code"], **_git_state()},
+        lineage={**hashes, "code": run.identity["code"], **run.git},
         history=checkpoint.history if checkpoint else [],
         best_iteration=checkpoint.winner()[0] if checkpoint else 0,
     )
@@ -56,15 +55,3 @@ def write_results(folder: Path, record: Record, checkpoint: Checkpoint) -> None:
 
 def read_record(folder: Path) -> Record:
     return Record(**read_json(folder / RECORD, "training record", FORMAT)["run"])
-
-
-def _git_state() -> dict[str, str]:
-    def git(*arguments: str) -> str:
-        done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
-        return done.stdout.strip() if done.returncode == 0 else ""
-
-    edited = git("status", "--porcelain", "--", "enero", "flows", "params.yaml", "dvc.yaml")
-    return {
-        "git.commit": git("rev-parse", "HEAD") or "none",
-        "git.dirty": str(bool(edited)).lower(),
-    }

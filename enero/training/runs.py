@@ -1,7 +1,8 @@
 """Which training run a set of data and settings belongs to."""
 
+import subprocess
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,13 @@ _NO_EFFECT_ON_LEARNING = {
     "train.chunk_iterations",
     "train.restart_on_code_change",
 }
-_LEARNING_CODE = ("agents", "episode")
+_LEARNING_CODE = (
+    "agents/**/*.py",
+    "episode/*.py",
+    "network/paths.py",
+    "network/shortest.py",
+    "training/loop.py",
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class Run:
     id: str
     name: str
     identity: dict[str, Any]  # all that decides what is learned
+    git: dict[str, str]  # as it was when the run last trained
 
     @property
     def iteration(self) -> int:
@@ -55,10 +63,18 @@ def open_run(checkpoints: Path, settings: Settings, data: Path) -> tuple[Run, st
     return run, f"Starting a new run, '{run.name}': {why}."
 
 
+def at_this_commit(run: Run) -> Run:
+    """Record the commit that the run is about to train at."""
+    run = replace(run, git=_git_state())
+    record = {"id": run.id, "name": run.name, "identity": run.identity, "git": run.git}
+    write_json(run.folder / "run.json", {"format": FORMAT, "kind": "run", **record})
+    return run
+
+
 def _identity(settings: Settings, data: Path) -> dict[str, Any]:
     values = flatten(settings.model_dump(include=_LEARNING_SECTIONS))
     package = Path(enero.__file__).parent
-    sources = [path for part in _LEARNING_CODE for path in sorted((package / part).rglob("*.py"))]
+    sources = [path for part in _LEARNING_CODE for path in sorted(package.glob(part))]
     return {
         **{key: value for key, value in values.items() if key not in _NO_EFFECT_ON_LEARNING},
         "dataset.train": split_hash(data / "train"),
@@ -68,21 +84,29 @@ def _identity(settings: Settings, data: Path) -> dict[str, Any]:
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], ignored: set[str]) -> list[str]:
-    shared = [key for key in new if key in old and key not in ignored]
-    return [
-        f"{key} changed from {old[key]} to {new[key]}" for key in shared if old[key] != new[key]
-    ]
+    changed = [key for key in new if key not in ignored and old.get(key) != new[key]]
+    return [f"{key} changed from {old.get(key)} to {new[key]}" for key in changed]
 
 
 def _read(folder: Path) -> Run:
     record = read_json(folder / "run.json", "run", FORMAT)
-    return Run(folder, record["id"], record["name"], record["identity"])
+    return Run(folder, record["id"], record["name"], record["identity"], record["git"])
 
 
 def _create(checkpoints: Path, settings: Settings, identity: dict[str, Any]) -> Run:
     run_id, train = uuid.uuid4().hex, settings.train
     name = f"{settings.agent.name} lr={train.learning_rate:g} seed={train.seed} {run_id[:4]}"
     folder = checkpoints / f"{datetime.now(UTC):%Y%m%d-%H%M%S.%f}-{run_id[:4]}"
-    record = {"format": FORMAT, "kind": "run", "id": run_id, "name": name, "identity": identity}
-    write_json(folder / "run.json", record)
-    return Run(folder, run_id, name, identity)
+    return at_this_commit(Run(folder, run_id, name, identity, {}))
+
+
+def _git_state() -> dict[str, str]:
+    def git(*arguments: str) -> str:
+        done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
+        return done.stdout.strip() if done.returncode == 0 else ""
+
+    edited = git("status", "--porcelain", "--", "enero", "flows", "params.yaml", "dvc.yaml")
+    return {
+        "git.commit": git("rev-parse", "HEAD") or "none",
+        "git.dirty": str(bool(edited)).lower(),
+    }

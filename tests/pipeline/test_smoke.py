@@ -65,6 +65,7 @@ def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
 def test_only_what_changed_runs_again(workspace):
     assert reproduce(workspace)[0] == []
     assert reproduce(workspace, promote__topology_margin=0.05)[0] == ["promote"]
+    assert reproduce(workspace)[0] == ["promote"]  # not replayed from DVC's run cache
 
 
 def test_raising_iterations_continues_the_same_run(workspace):

@@ -47,7 +47,7 @@ def submit(state, tiny_data):
             Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage
         )
         scores = score(heldout, all_methods(policy, hand_made_policy(0), seed=0))
-        decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote)
+        decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote, {})
         return int(version.version), decision
 
     return submit
@@ -89,6 +89,8 @@ def test_a_succession_of_challengers(state, submit):
     tags = open_client(state).get_model_version("enero", "3").tags
     assert (tags["decision"], tags["git.commit"]) == ("promoted", "f00")
     assert tags["reason"].startswith("Better than the champion")
+    story = open_client(state).get_model_version("enero", "2").description
+    assert story.index("rejected") < story.index("promoted")
 
 
 def test_planning_follows_an_alias_that_was_moved_by_hand(state, submit, square_files):
@@ -107,5 +109,8 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     folder = open_client(state).get_model_version_download_uri("enero", "1")
     model = mlflow.pyfunc.load_model(folder)
     assert model.metadata.get_input_schema().input_names() == ["links", "demands"]
-    assert model.predict(EXAMPLE)["plan"][0]["mlu_before"] == 0.8
+    assert model.predict(EXAMPLE)["plan"][0]["mlu_after"] == 0.6
+    negative = EXAMPLE.assign(demands=[[{"source": "a", "destination": "b", "volume": -1}]])
+    with pytest.raises(mlflow.MlflowException, match="has volume -1"):
+        model.predict(negative)
     assert not list(Path(folder).rglob("*.pkl"))
