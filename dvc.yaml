@@ -49,6 +49,7 @@ stages:
       - enero/agents
       - enero/datasets/store.py
       - enero/episode
+      - enero/moves
       - enero/network/paths.py
       - enero/network/shortest.py
       - enero/network/topology.py
@@ -60,6 +61,7 @@ stages:
     params:
       - episode
       - agent
+      - picker
       - train
       - tracking.experiment
     # Checkpoints are in .enero/ and are no output: `dvc repro` deletes outputs before a rerun, and
@@ -77,18 +79,21 @@ stages:
       - enero/agents
       - enero/datasets/store.py
       - enero/episode
+      - enero/moves
       - enero/evaluation/files.py
       - enero/evaluation/scores.py
       - enero/network/paths.py
       - enero/network/shortest.py
       - enero/network/topology.py
       - enero/report/plots.py
+      - enero/solvers/greedy.py
       - enero/tracking/runs.py
       - data/heldout
       - data/test
       - models
     params:
       - evaluate
+      - picker.budgets
     outs:
       - reports/evaluation
     metrics:
@@ -103,6 +108,7 @@ stages:
       - flows/promote.py
       - enero/agents
       - enero/episode
+      - enero/moves
       - enero/evaluation/gate.py
       - enero/evaluation/scores.py
       - enero/tracking
@@ -128,6 +134,8 @@ plots:
       y: gap
       title: Gap against tunnels, for each held-out topology and method
   - reports/evaluation/heldout_gap.png
+  - reports/evaluation/heldout_few_tunnels.png
   - reports/evaluation/test_gap.png
+  - reports/evaluation/test_few_tunnels.png
   - reports/evaluation/learning.png
   - reports/evaluation/utilisation.png

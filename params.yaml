@@ -40,13 +40,24 @@ agent:
   width: 32
   rounds: 3
 
+picker:
+  budgets: [5, 10, 20, 40]
+  width: 16
+  rounds: 1
+  topologies_per_iteration: 13
+  episodes: 12
+  epochs: 4
+  learning_rate: 0.005
+  learning_rate_decay: {every: 5, factor: 0.7, floor: 0.05}
+  entropy_weight: 0.1
+
 train:
   seed: 9
   iterations: 40
   chunk_iterations: 20
   validate_every: 10
   restart_on_code_change: true
-  topologies_per_iteration: 4
+  topologies_per_iteration: 3
   environments: 8
   epochs: 1
   minibatch: 64

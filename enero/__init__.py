@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from enero.network.errors import InputError
     from enero.network.plan import Plan
-    from enero.planning.planner import optimize
+    from enero.planning.planner import Planner, optimize
 
-__all__ = ["InputError", "Plan", "optimize"]
+__all__ = ["InputError", "Plan", "Planner", "optimize"]
 
 # Imported on first use, so that `enero --help` loads no compiler.
 _HOMES = {
     "InputError": "enero.network.errors",
     "Plan": "enero.network.plan",
+    "Planner": "enero.planning.planner",
     "optimize": "enero.planning.planner",
 }
 

@@ -92,6 +92,18 @@ class Decay(Section):
     floor: Share
 
 
+class PickerSettings(Section):
+    budgets: list[Count] = Field(min_length=1)
+    width: Count
+    rounds: Count
+    topologies_per_iteration: Count
+    episodes: Count
+    epochs: Count
+    learning_rate: Positive
+    learning_rate_decay: Decay
+    entropy_weight: NonNegative
+
+
 class TrainSettings(Section):
     seed: Seed
     iterations: Count
@@ -134,6 +146,7 @@ class Settings(Section):
     validation: ValidateSettings = Field(alias="validate")  # pydantic owns the name `validate`
     episode: EpisodeSettings
     agent: AgentSettings
+    picker: PickerSettings
     train: TrainSettings
     evaluate: EvaluateSettings
     promote: PromoteSettings

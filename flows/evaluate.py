@@ -3,10 +3,10 @@
 import pandas as pd
 from prefect import flow, get_run_logger, task
 
-from enero.agents.catalogue import load_policy
+from enero.agents.catalogue import load_model
 from enero.datasets.store import read_split
 from enero.evaluation import files
-from enero.evaluation.scores import all_methods, by_topology, headline, score
+from enero.evaluation.scores import all_methods, headline, score
 from enero.formats.stored import write_json
 from enero.settings import Settings
 from enero.tracking.runs import TrackedRun
@@ -16,8 +16,10 @@ from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 
 
 @task(task_run_name="score {split}")
-def score_split(split: str, seed: int) -> pd.DataFrame:
-    methods = all_methods(load_policy(MODELS / POLICY), load_policy(MODELS / UNTRAINED), seed)
+def score_split(split: str, budgets: list[int], seed: int) -> pd.DataFrame:
+    methods = all_methods(
+        load_model(MODELS / POLICY), load_model(MODELS / UNTRAINED), budgets, seed
+    )
     scores = score(read_split(DATA / split), methods)
     files.write_scores(EVALUATION, split, scores)
     return scores
@@ -25,25 +27,31 @@ def score_split(split: str, seed: int) -> pd.DataFrame:
 
 @flow(flow_run_name=run_name)
 def evaluate(settings: Settings) -> None:
-    scores = {split: score_split(split, settings.evaluate.seed) for split in ("heldout", "test")}
-    record = read_record(MODELS)
+    budgets, seed = settings.picker.budgets, settings.evaluate.seed
+    scores = {split: score_split(split, budgets, seed) for split in ("heldout", "test")}
+    record, policy = read_record(MODELS), load_model(MODELS / POLICY).policy
     files.write_learning(EVALUATION, record.history)
-    files.write_utilisation(EVALUATION, load_policy(MODELS / POLICY), read_split(DATA / "heldout"))
+    files.write_utilisation(EVALUATION, policy, read_split(DATA / "heldout"))
     headlines = {split: headline(frame) for split, frame in scores.items()}
+    details = files.topology_metrics(scores["heldout"])
     write_json(METRICS / "evaluate.json", headlines)
-    write_json(METRICS / "topologies.json", files.topology_metrics(scores["heldout"]))
+    write_json(METRICS / "topologies.json", details)
 
-    means = by_topology(scores["heldout"])
-    figures = {f"{s}/{name}": x for s, values in headlines.items() for name, x in values.items()}
-    gaps = means.query("method == 'policy'").set_index("topology")["gap"]
-    figures |= {f"heldout_by_topology/gap/{name}": gap for name, gap in gaps.items()}
-    tracked = TrackedRun(pipeline_state(), settings.tracking.experiment, record)
-    tracked.log_scores(figures, EVALUATION)
+    groups = headlines | {f"heldout_detail/{group}": values for group, values in details.items()}
+    figures = {
+        f"{group}/{name}": x for group, values in groups.items() for name, x in values.items()
+    }
+    TrackedRun(pipeline_state(), settings.tracking.experiment, record).log_scores(
+        figures, EVALUATION
+    )
 
-    table = means.pivot(index="topology", columns="method", values="mlu")[means["method"].unique()]
+    table = pd.DataFrame(details).T.drop(["tunnels", "seconds"]).round(3).to_string()
+    heldout = headlines["heldout"]
     get_run_logger().info(
-        f"Mean MLU on the held-out topologies:\n{table.round(3).to_string(index_names=False)}\n"
-        f"The policy closes {figures['heldout/closed']:.1%} of the distance to the bound."
+        f"Mean MLU after one episode, on the held-out topologies:\n{table}\n"
+        f"The policy closes {heldout['closed']:.1%} of the distance to the bound.\n"
+        f"With few tunnels its gap is {heldout['few_tunnels_gap/policy']:.2%}, and greedy's "
+        f"{heldout['few_tunnels_gap/greedy_potential']:.2%}."
     )
 
 

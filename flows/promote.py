@@ -19,14 +19,13 @@ from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 def promote(settings: Settings) -> None:
     state, record = pipeline_state(), read_record(MODELS)
     scores = read_scores(EVALUATION, "heldout")
-    lineage = {**record.lineage, "iteration": str(record.best_iteration)}
     facts = {
         "dataset.heldout": split_hash(DATA / "heldout"),
         "heldout_gap": str(headline(scores)["gap/policy"]),
     }
     run = TrackedRun(state, settings.tracking.experiment, record)
     registry = Registry(state, settings.tracking.model)
-    version = registry.register(MODELS / POLICY, run, lineage)
+    version = registry.register(MODELS / POLICY, run, record.tags)
     heldout = read_split(DATA / "heldout")
     decision, reason = challenge(registry, version, scores, heldout, settings.promote, facts)
     registry.mirror_champion()

@@ -20,6 +20,8 @@ TINY = {
     "data.test": {"matrices": 2, "topologies": ["Abilene"]},
     "agent.width": 16,
     "agent.rounds": 1,
+    "picker.budgets": [3, 6],
+    "picker.episodes": 16,
     "train.iterations": 12,
     "train.chunk_iterations": 6,
     "train.validate_every": 2,
@@ -110,11 +112,21 @@ def check_plan(graph, demands, plan):
     assert done.returncode == 0, done.stdout + done.stderr
 
 
-def hand_made_policy(steepness):
-    """A policy whose log-price is `steepness` × how far the demand would fill the link."""
+def tunnels_of(plan, topology):
+    node = topology.node
+    return {(node(t.source), node(t.destination)): tuple(map(node, t.via)) for t in plan.tunnels}
+
+
+def hand_made_model(steepness):
+    """A policy whose log-price is `steepness` × how far the demand would fill the link.
+
+    Its picker is the shipped one.
+    """
+    from enero.agents.catalogue import Model, load_model
     from enero.agents.price.features import FEATURE_COUNT
     from enero.agents.price.policy import PricePolicy
     from enero.episode.batch import EpisodeRules
+    from enero.planning.models import SHIPPED
 
     shapes = {"embed": FEATURE_COUNT, "price": 1}
     shapes |= {"round0_own": 1, "round0_all": 1, "round0_head": 2, "round0_tail": 2}
@@ -124,4 +136,4 @@ def hand_made_policy(steepness):
         weights[f"{layer}.bias"] = np.zeros(1, np.float32)
     weights["embed.kernel"][1] = 1
     weights["price.kernel"][0] = steepness
-    return PricePolicy(EpisodeRules(), weights)
+    return Model(PricePolicy(EpisodeRules(), weights), load_model(SHIPPED).picker)

@@ -1,11 +1,13 @@
 """Agents by name, and the file that holds a trained one."""
 
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from enero.agents.picker.policy import Picker
 from enero.agents.protocol import Learner, Policy
 from enero.episode.batch import EpisodeRules
 from enero.formats.stored import Arrays, DamagedFileError, read_arrays, write_arrays
@@ -21,36 +23,49 @@ _POLICIES = {"price": "enero.agents.price.policy:PricePolicy"}
 _LEARNERS = {"price": "enero.agents.price.learner:PriceLearner"}
 
 
+@dataclass(frozen=True)
+class Model:
+    """Two networks, trained side by side: an agent's policy for the episode, and the picker."""
+
+    policy: Policy
+    picker: Picker
+
+    @property
+    def weights(self) -> Arrays:
+        return self.policy.weights | self.picker.weights
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """With the weights, all that `rebuild` needs."""
+        return {"agent": self.policy.agent, "episode": self.policy.rules._asdict()}
+
+
 def new_learner(settings: "Settings") -> Learner:
     return _imported(_LEARNERS[settings.agent.name])(settings)
 
 
-def describe(policy: Policy) -> dict[str, Any]:
-    """With its weights, all that `rebuild` needs."""
-    return {"agent": policy.agent, "episode": policy.rules._asdict()}
-
-
-def rebuild(description: dict[str, Any], weights: Arrays) -> Policy:
+def rebuild(description: dict[str, Any], weights: Arrays) -> Model:
     if description["agent"] not in _POLICIES:
         raise InputError(f"This enero has no agent {description['agent']!r}. Upgrade enero.")
-    rules = EpisodeRules(**description["episode"])
-    return _imported(_POLICIES[description["agent"]])(rules, weights)
+    picker, rules = Picker(weights), EpisodeRules(**description["episode"])
+    own = {name: array for name, array in weights.items() if name not in picker.weights}
+    return Model(_imported(_POLICIES[description["agent"]])(rules, own), picker)
 
 
-def save_policy(path: Path, policy: Policy, **extra: Any) -> None:
+def save_model(path: Path, model: Model, **extra: Any) -> None:
     write_arrays(
-        path, {"format": FORMAT, "kind": "model", **describe(policy), **extra}, policy.weights
+        path, {"format": FORMAT, "kind": "model", **model.description, **extra}, model.weights
     )
 
 
-def load_policy(path: Path) -> Policy:
+def load_model(path: Path) -> Model:
     """From a model file, a run's `models` folder or a registered model's folder."""
     inside = [path / name for name in ("policy.npz", "artifacts/policy.npz")]
-    return read_policy(next((file for file in inside if file.is_file()), path))[0]
+    return read_model(next((file for file in inside if file.is_file()), path))[0]
 
 
-def read_policy(path: Path) -> tuple[Policy, dict[str, Any]]:
-    """The policy, and the header that it was saved with."""
+def read_model(path: Path) -> tuple[Model, dict[str, Any]]:
+    """The model, and the header that it was saved with."""
     header, weights = read_arrays(path, "model", FORMAT)
     try:
         if not all(np.isfinite(array).all() for array in weights.values()):

@@ -7,24 +7,23 @@ moved by hand is never missed.
 import os
 from pathlib import Path
 
-from enero.agents.catalogue import read_policy, save_policy
-from enero.agents.protocol import Policy
+from enero.agents.catalogue import Model, read_model, save_model
 from enero.network.errors import InputError
 
 _FILE = "champion.npz"
 
 
-def save_mirror(state: Path, policy: Policy, uri: str) -> None:
+def save_mirror(state: Path, model: Model, uri: str) -> None:
     if stamp := _store_stamp(state):
-        save_policy(state / _FILE, policy, uri=uri, store=stamp)
+        save_model(state / _FILE, model, uri=uri, store=stamp)
 
 
-def read_mirror(state: Path) -> tuple[Policy, str] | None:
+def read_mirror(state: Path) -> tuple[Model, str] | None:
     try:
-        policy, header = read_policy(state / _FILE)
+        model, header = read_model(state / _FILE)
     except InputError:
         return None
-    return (policy, header["uri"]) if header["store"] == _store_stamp(state) else None
+    return (model, header["uri"]) if header["store"] == _store_stamp(state) else None
 
 
 def _store_stamp(state: Path) -> list[list[int]]:

@@ -36,6 +36,9 @@ class Instances(Protocol):
     @property
     def volumes(self) -> np.ndarray: ...
 
+    @property
+    def bounds(self) -> np.ndarray: ...
+
 
 class Learner(Protocol):
     """An agent in training. All of its randomness comes from the generator that it is given."""

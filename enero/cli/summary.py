@@ -12,11 +12,19 @@ def plan_summary(plan: Plan) -> str:
         f"Method   {plan.method}, {plan.routing} routing, {sum(plan.seconds.values()):.2f} s",
         *([f"Model    {plan.model}"] if plan.model else []),
         f"Tunnels  {len(plan.tunnels)}",
-        *(f"  {_route(tunnel)}  ({tunnel.volume:g})" for tunnel in plan.tunnels[:_SHOWN]),
     ]
-    if len(plan.tunnels) > _SHOWN:
-        lines.append(f"  and {len(plan.tunnels) - _SHOWN} smaller; --json or -o gives them all")
+    if plan.changes is None:
+        return "\n".join(lines + _listing(plan.tunnels))
+    for verb, tunnels in vars(plan.changes).items():
+        lines += [f"{verb.title():9}{len(tunnels)}", *_listing(tunnels)]
     return "\n".join(lines)
+
+
+def _listing(tunnels: tuple[Tunnel, ...]) -> list[str]:
+    lines = [f"  {_route(tunnel)}  ({tunnel.volume:g})" for tunnel in tunnels[:_SHOWN]]
+    if len(tunnels) > _SHOWN:
+        lines.append(f"  and {len(tunnels) - _SHOWN} smaller; --json or -o gives them all")
+    return lines
 
 
 def _route(tunnel: Tunnel) -> str:

@@ -1,13 +1,12 @@
 """An evaluation as files: tables, pictures and DVC's metrics."""
 
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from enero.agents.protocol import Policy
+from enero.agents.protocol import Policy, play_policy
 from enero.datasets.store import Network
-from enero.evaluation.scores import by_topology, policy_method
+from enero.evaluation.scores import budget_rows, by_topology, episode_rows
 from enero.formats.stored import write_bytes
 from enero.report import plots
 
@@ -18,7 +17,8 @@ def write_scores(folder: Path, split: str, scores: pd.DataFrame) -> None:
     means = by_topology(scores)
     write_bytes(folder / f"{split}.parquet", scores.to_parquet(index=False))
     write_bytes(folder / f"{split}.csv", means.round(6).to_csv(index=False).encode())
-    plots.gap_by_topology(folder / f"{split}_gap.png", means, _TITLES[split])
+    plots.gap_by_topology(folder / f"{split}_gap.png", episode_rows(means), _TITLES[split])
+    plots.few_tunnels(folder / f"{split}_few_tunnels.png", budget_rows(scores), _TITLES[split])
 
 
 def read_scores(folder: Path, split: str) -> pd.DataFrame:
@@ -26,7 +26,9 @@ def read_scores(folder: Path, split: str) -> pd.DataFrame:
 
 
 def write_learning(folder: Path, history: list[dict[str, float]]) -> None:
-    validated = pd.DataFrame(history).filter(like="validation/").dropna().rename_axis("iteration")
+    validated = (
+        pd.DataFrame(history).filter(regex="validation/.*gap$").dropna().rename_axis("iteration")
+    )
     write_bytes(folder / "learning.csv", validated.to_csv().encode())
     plots.learning_curves(folder / "learning.png", history)
 
@@ -36,18 +38,24 @@ def write_utilisation(folder: Path, policy: Policy, networks: list[Network]) -> 
     cases = {}
     for network in networks:
         table, volumes = network.table, network.volumes[0]
-        (tunnels,) = policy_method(policy)(table, network.volumes[:1])
+        (tunnels,) = play_policy(policy, table, network.volumes[:1]).plans()
         before, after = (table.loads(volumes, plan) / table.capacities for plan in (None, tunnels))
         cases[network.name] = before, after, network.bounds[0]
     plots.link_utilisation(folder / "utilisation.png", cases)
 
 
-def topology_metrics(scores: pd.DataFrame) -> dict[str, Any]:
-    """{topology: {"bound": ..., method: {"mlu": ..., "tunnels": ..., "seconds": ...}}}"""
-    return {
+def topology_metrics(scores: pd.DataFrame) -> dict[str, dict[str, float]]:
+    """The episode's mean MLU by topology and method; then each method's tunnels and seconds."""
+    rows = episode_rows(scores)
+    metrics: dict = {
         str(name): {
-            "bound": round(rows["bound"].mean(), 6),
-            **rows.set_index("method")[["mlu", "tunnels", "seconds"]].round(5).to_dict("index"),
+            **part.groupby("method", sort=False)["mlu"].mean(),
+            "bound": part["bound"].mean(),
         }
-        for name, rows in by_topology(scores).groupby("topology", sort=False)
+        for name, part in rows.groupby("topology", sort=False)
+    }
+    metrics |= rows.groupby("method", sort=False)[["tunnels", "seconds"]].mean().to_dict()
+    return {
+        group: {str(key): round(value, 4) for key, value in values.items()}
+        for group, values in metrics.items()
     }

@@ -1,67 +1,109 @@
-"""The policy beside every method that does not learn, instance by instance."""
+"""The model beside every method that does not learn, instance by instance.
+
+There are two tasks: the episode, and planning within a budget of tunnels. A row's `max_tunnels`
+is 0 for the episode.
+"""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from enero.agents.protocol import Policy, play_policy
+from enero.agents.catalogue import Model
+from enero.agents.protocol import play_policy
 from enero.datasets.store import Network
 from enero.episode.rules import at_random, greedy_on_mlu, greedy_on_potential, play
-from enero.network.paths import PathTable, Tunnels
+from enero.moves.state import Demands, State
+from enero.network.paths import Tunnels
+from enero.solvers.greedy import greedy
 
-# Plans for a stack of matrices on one topology.
-Method = Callable[[PathTable, np.ndarray], list[Tunnels]]
-
-
-def policy_method(policy: Policy) -> Method:
-    return lambda table, volumes: play_policy(policy, table, volumes).plans()
+Method = Callable[[Network], list[Tunnels]]  # a plan for each matrix
+Methods = dict[tuple[str, int], Method]  # by name and budget
 
 
-def all_methods(policy: Policy, untrained: Policy, seed: int) -> dict[str, Method]:
-    def by_rule(rule: Callable, table: PathTable, volumes: np.ndarray) -> list[Tunnels]:
-        return play(table, volumes, policy.rules, rule).plans()
+def model_methods(name: str, model: Model, budgets: Sequence[int]) -> Methods:
+    def episode(network: Network) -> list[Tunnels]:
+        return play_policy(model.policy, network.table, network.volumes).plans()
 
-    def randomly(table: PathTable, volumes: np.ndarray) -> list[Tunnels]:
-        return by_rule(at_random(np.random.default_rng(seed)), table, volumes)
+    def picked(budget: int, network: Network) -> list[Tunnels]:
+        return [
+            demands.decode(
+                model.picker.spend(network.table, demands, State.of(demands), budget, bound)
+            )
+            for demands, bound in zip(_demands(network), network.bounds, strict=True)
+        ]
+
+    return {(name, 0): episode, **{(name, budget): partial(picked, budget) for budget in budgets}}
+
+
+def all_methods(model: Model, untrained: Model, budgets: Sequence[int], seed: int) -> Methods:
+    def by_rule(rule: Callable, network: Network) -> list[Tunnels]:
+        return play(network.table, network.volumes, model.policy.rules, rule).plans()
+
+    def greedily(budget: int, network: Network) -> list[Tunnels]:
+        return [demands.decode(greedy(demands, budget)) for demands in _demands(network)]
 
     return {
-        "igp": lambda _, volumes: [{} for _ in volumes],
-        "random": randomly,
-        "untrained": policy_method(untrained),
-        "greedy_mlu": partial(by_rule, greedy_on_mlu),
-        "greedy_potential": partial(by_rule, greedy_on_potential),
-        "policy": policy_method(policy),
+        **{("igp", budget): lambda net: [{} for _ in net.volumes] for budget in (0, *budgets)},
+        ("random", 0): lambda network: by_rule(at_random(np.random.default_rng(seed)), network),
+        **model_methods("untrained", untrained, budgets),
+        ("greedy_mlu", 0): partial(by_rule, greedy_on_mlu),
+        ("greedy_potential", 0): partial(by_rule, greedy_on_potential),
+        **{("greedy_potential", budget): partial(greedily, budget) for budget in budgets},
+        **model_methods("policy", model, budgets),
     }
 
 
-def score(networks: list[Network], methods: dict[str, Method]) -> pd.DataFrame:
+def score(networks: list[Network], methods: Methods) -> pd.DataFrame:
     """One row for each method and matrix. The MLU is computed afresh from the plan's tunnels."""
-    rows = []
-    for name, method in methods.items():
-        method(networks[0].table, networks[0].volumes[:1])  # compiling is not planning time
+    rows, first = [], networks[0]
+    warm_up = Network(
+        first.name, first.topology, first.routing, first.volumes[:1], first.bounds[:1]
+    )
+    for key, method in methods.items():
+        method(warm_up)  # compiling is not planning time
         for network in networks:
             table, started = network.table, time.process_time()
-            plans = method(table, network.volumes)
+            plans = method(network)
             seconds = (time.process_time() - started) / len(plans)
             for matrix, (tunnels, bound) in enumerate(zip(plans, network.bounds, strict=True)):
                 mlu = table.mlu(network.volumes[matrix], tunnels)
-                rows.append((name, network.name, matrix, mlu, bound, len(tunnels), seconds))
-    columns = ["method", "topology", "matrix", "mlu", "bound", "tunnels", "seconds"]
+                rows.append((*key, network.name, matrix, mlu, bound, len(tunnels), seconds))
+    columns = ["method", "max_tunnels", "topology", "matrix", "mlu", "bound", "tunnels", "seconds"]
     scores = pd.DataFrame(rows, columns=columns)
     return scores.assign(gap=scores["mlu"] / scores["bound"] - 1)
 
 
+def episode_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[scores["max_tunnels"] == 0]
+
+
+def budget_rows(scores: pd.DataFrame) -> pd.DataFrame:
+    return scores[scores["max_tunnels"] > 0]
+
+
 def by_topology(scores: pd.DataFrame) -> pd.DataFrame:
-    means = scores.groupby(["topology", "method"], sort=False).mean(numeric_only=True)
+    means = scores.groupby(["max_tunnels", "topology", "method"], sort=False).mean(
+        numeric_only=True
+    )
     return means.drop(columns="matrix").reset_index()
 
 
 def headline(scores: pd.DataFrame) -> dict[str, float]:
-    """Each method's mean gap, and the share of IGP routing's gap that the policy closes."""
-    gaps = scores.groupby("method", sort=False)["gap"].mean()
-    closed = 1 - gaps["policy"] / gaps["igp"] if gaps["igp"] > 1e-6 else 1.0
-    figures = {"closed": closed, **{f"gap/{method}": gap for method, gap in gaps.items()}}
+    """Each method's mean gap in both tasks, and the share of IGP's gap that the episode closes."""
+    gaps, few = (
+        rows(scores).groupby("method", sort=False)["gap"].mean()
+        for rows in (episode_rows, budget_rows)
+    )
+    figures = {
+        "closed": 1 - gaps["policy"] / gaps["igp"] if gaps["igp"] > 1e-6 else 1.0,
+        **{f"gap/{method}": gap for method, gap in gaps.items()},
+        **{f"few_tunnels_gap/{method}": gap for method, gap in few.drop("igp").items()},
+    }
     return {name: round(float(value), 6) for name, value in figures.items()}
+
+
+def _demands(network: Network) -> list[Demands]:
+    return [Demands.of(network.table, volumes) for volumes in network.volumes]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from enero.network.errors import InputError, suggestion
-from enero.network.topology import Topology
+from enero.network.topology import UNWEIGHTED, Topology
 from enero.network.traffic import Traffic
 
 _ENDS = ("source", "destination")
@@ -24,7 +24,7 @@ def topology_from_frame(frame: pd.DataFrame) -> Topology:
         _numbers(frame["weight"]) if weighted else np.ones(len(frame)),
         strict=True,
     )
-    notes = [] if weighted else ["There are no weights, so every link weighs 1."]
+    notes = [] if weighted else [UNWEIGHTED]
     pairs = set(zip(sources, destinations, strict=True))
     if one_way := sum(pair[::-1] not in pairs for pair in pairs):
         notes.append(f"Each row is one direction. Links with no way back: {one_way}.")

@@ -5,7 +5,10 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from enero.formats import repetita
+from enero.formats.arrays import topology_from_array, traffic_from_array
 from enero.network.errors import InputError
 from enero.network.topology import Topology
 from enero.network.traffic import Traffic
@@ -20,7 +23,14 @@ def as_topology(source: Any) -> Topology:
         from enero.formats.frames import topology_from_frame
 
         return topology_from_frame(source)
-    raise InputError(f"A topology cannot be a {type(source).__name__}. Give a path or a frame.")
+    if _is(source, "networkx", "Graph"):
+        from enero.formats.graphs import topology_from_graph
+
+        return topology_from_graph(source)
+    if isinstance(source, np.ndarray):
+        return topology_from_array(source)
+    kind = type(source).__name__
+    raise InputError(f"A topology cannot be a {kind}. Give a path, a graph, a frame or an array.")
 
 
 def as_traffic(source: Any, topology: Topology) -> Traffic:
@@ -30,7 +40,11 @@ def as_traffic(source: Any, topology: Topology) -> Traffic:
         from enero.formats.frames import traffic_from_frame
 
         return traffic_from_frame(source, topology)
-    raise InputError(f"Traffic cannot be a {type(source).__name__}. Give a path or a frame.")
+    if isinstance(source, np.ndarray | list):
+        return traffic_from_array(source, topology)
+    raise InputError(
+        f"Traffic cannot be a {type(source).__name__}. Give a path, a frame or an array."
+    )
 
 
 def place_of(source: Any, otherwise: str) -> str:

@@ -51,7 +51,7 @@ def read_json(path: Path, kind: str, newest_format: int) -> dict[str, Any]:
         ) from None
     except RecursionError:
         raise DamagedFileError(f"{path}: It nests too deeply. Give an enero {kind}.") from None
-    return _checked(document, path, kind, newest_format)
+    return check_format(document, path, kind, newest_format)
 
 
 def write_arrays(path: Path, header: dict[str, Any], arrays: Arrays) -> None:
@@ -78,13 +78,15 @@ def read_arrays(path: Path, kind: str, newest_format: int) -> tuple[dict[str, An
         raise DamagedFileError(
             f"{path}: This is damaged, or is not an enero {kind}. Give an intact one."
         ) from None
-    return _checked(header, path, kind, newest_format), arrays
+    return check_format(header, path, kind, newest_format), arrays
 
 
-def _checked(header: Any, path: Path, kind: str, newest_format: int) -> dict[str, Any]:
+def check_format(header: Any, path: Path | str, kind: str, newest_format: int) -> dict[str, Any]:
     numbered = isinstance(header, dict) and isinstance(header.get("format"), int)
     if not numbered or header.get("kind", kind) != kind:
-        raise DamagedFileError(f"{path}: This is not an enero {kind}. Give one that enero wrote.")
+        raise DamagedFileError(
+            f"{path}: This is not an enero {kind} with a format number. Give one."
+        )
     if header["format"] > newest_format:
         raise InputError(
             f"{path}: This {kind} has format {header['format']}, and this enero reads up to "

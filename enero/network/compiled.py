@@ -1,4 +1,7 @@
-"""The decorator for numba kernels: compiled once, then loaded from disk."""
+"""The decorator for numba kernels: compiled once, then loaded from disk.
+
+Kernels wrap constant arguments in `int64(...)`, or numba would compile the callee once a value.
+"""
 
 import hashlib
 from collections.abc import Callable

@@ -30,6 +30,15 @@ class LinkLoad:
 
 
 @dataclass(frozen=True)
+class Changes:
+    """What turns the deployed tunnels into the plan's. `change` lists the new midpoints."""
+
+    add: tuple[Tunnel, ...]
+    change: tuple[Tunnel, ...]
+    remove: tuple[Tunnel, ...]
+
+
+@dataclass(frozen=True)
 class Plan:
     """`before` is IGP routing. Nodes go by their labels."""
 
@@ -42,6 +51,7 @@ class Plan:
     tunnels: tuple[Tunnel, ...]
     links: tuple[LinkLoad, ...] = field(repr=False)
     seconds: dict[str, float] = field(compare=False)
+    changes: Changes | None = None
     warnings: tuple[str, ...] = ()
 
     @property
@@ -71,6 +81,15 @@ def named_tunnels(topology: Topology, volumes: np.ndarray, tunnels: Tunnels) -> 
         )
         for pair in sorted(tunnels, key=lambda pair: (-volumes[pair], pair))
     )
+
+
+def changes_between(topology: Topology, volumes: np.ndarray, old: Tunnels, new: Tunnels) -> Changes:
+    groups = (
+        {pair: via for pair, via in new.items() if pair not in old},
+        {pair: via for pair, via in new.items() if old.get(pair, via) != via},
+        {pair: via for pair, via in old.items() if pair not in new},
+    )
+    return Changes(*(named_tunnels(topology, volumes, group) for group in groups))
 
 
 def link_loads(topology: Topology, before: np.ndarray, after: np.ndarray) -> tuple[LinkLoad, ...]:

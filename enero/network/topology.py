@@ -10,6 +10,7 @@ import numpy as np
 from enero.network.errors import InputError, suggestion
 
 Link = tuple[int, int, float, float]  # tail, head, capacity, weight
+UNWEIGHTED = "There are no weights, so every link weighs 1."
 
 
 @dataclass(frozen=True, eq=False)

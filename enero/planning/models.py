@@ -1,31 +1,30 @@
-"""Finds the policy to plan with, and says where it came from."""
+"""Finds the model to plan with, and says where it came from."""
 
 import os
 import re
 from pathlib import Path
 
-from enero.agents.catalogue import load_policy
+from enero.agents.catalogue import Model, load_model
 from enero.agents.mirror import read_mirror
-from enero.agents.protocol import Policy
 from enero.extras import require_pipeline
+from enero.formats.stored import digest
 from enero.network.errors import InputError
 from enero.workspace import STATE, find_workspace
 
+SHIPPED = Path(__file__).with_name("shipped.npz")
 _URI = re.compile(r"[a-z][a-z0-9+.-]+:/")
 
 
-def find_policy(model: str | os.PathLike[str] | None) -> tuple[Policy, str]:
-    """A file, an MLflow URI or, by default, the workspace's champion."""
+def find_model(model: str | os.PathLike[str] | None) -> tuple[Model, str]:
+    """A file, an MLflow URI or, by default, the workspace's champion, or else the shipped model."""
     if model is None:
-        if found := _champion():
-            return found
-        raise InputError("There is no champion here. Run `make run` first, or give --model.")
+        return _champion() or (load_model(SHIPPED), f"shipped with enero ({digest(SHIPPED)})")
     if isinstance(model, str) and _URI.match(model):
         return _from_mlflow(model)
-    return load_policy(Path(model)), str(model)
+    return load_model(Path(model)), str(model)
 
 
-def _champion() -> tuple[Policy, str] | None:
+def _champion() -> tuple[Model, str] | None:
     workspace = find_workspace()
     if workspace is None or not _has_store(workspace):
         return None
@@ -40,16 +39,16 @@ def _champion() -> tuple[Policy, str] | None:
     return found and (found[0], f"{found[1]} (champion)")
 
 
-def _from_mlflow(uri: str) -> tuple[Policy, str]:
+def _from_mlflow(uri: str) -> tuple[Model, str]:
     require_pipeline("A model URI")
     workspace = find_workspace() or Path.cwd()
     if uri.startswith(("models:", "runs:")) and not _has_store(workspace):
         raise InputError(
             f"{uri}: There is no MLflow store here. Run in a workspace, or set MLFLOW_TRACKING_URI."
         )
-    from enero.tracking.registry import fetch_policy
+    from enero.tracking.registry import fetch_model
 
-    return fetch_policy(workspace / STATE, uri)
+    return fetch_model(workspace / STATE, uri)
 
 
 def _has_store(workspace: Path) -> bool:

@@ -19,7 +19,11 @@ _METHODS = {
 
 def learning_curves(path: Path, history: list[dict[str, float]]) -> None:
     frame = pd.DataFrame(history)
-    shown = [name for name in frame.columns if not name.startswith("total/")]
+    shown = [
+        name
+        for name in frame.columns
+        if not name.startswith("total/") and not name.endswith("_best")
+    ]
     rows = -(-len(shown) // 4)
     figure = Figure((14, 2.6 * rows), layout="constrained")
     for position, name in enumerate(shown, start=1):
@@ -41,6 +45,26 @@ def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
     axes.set(title=title, ylabel="Mean MLU above the lower bound")
     axes.yaxis.set_major_formatter(PercentFormatter(1.0))
     figure.legend(loc="outside lower center", ncols=len(_METHODS), frameon=False, fontsize=9)
+    figure.savefig(path, dpi=100)
+
+
+def few_tunnels(path: Path, scores: pd.DataFrame, title: str) -> None:
+    """Differences between methods are far smaller than between budgets, so they get a panel."""
+    gaps = scores.pivot(index=["max_tunnels", "topology", "matrix"], columns="method", values="gap")
+    figure = Figure((10, 4), layout="constrained")
+    level, versus = figure.subplots(1, 2)
+    for method in ("untrained", "greedy_potential", "policy"):
+        label, colour = _METHODS[method]
+        level.plot(gaps[method].groupby("max_tunnels").mean(), "o-", color=colour, label=label)
+        change = (100 * (gaps[method] - gaps["greedy_potential"])).groupby("max_tunnels")
+        mean = change.mean()
+        versus.errorbar(mean.index, mean, 1.96 * change.sem(), fmt="o-", color=colour, capsize=3)
+    level.set(title=title, ylabel="Mean MLU above the lower bound")
+    level.yaxis.set_major_formatter(PercentFormatter(1.0))
+    level.legend(frameon=False)
+    versus.set(title="Against greedy, with 95% intervals", ylabel="Difference in gap, points")
+    for axes in (level, versus):
+        axes.set(xlabel="Tunnels allowed", xticks=mean.index)
     figure.savefig(path, dpi=100)
 
 

@@ -7,6 +7,7 @@ it stops, and whatever the solver's rounding.
 
 import math
 import time
+from collections.abc import Callable
 from typing import NamedTuple
 
 import highspy
@@ -25,34 +26,38 @@ _WARM_UP_ROUNDS = 12
 class Bound(NamedTuple):
     value: float
     converged: bool  # False where time ran out first: the value holds, but may be loose
-    prices: np.ndarray  # the proof: a price for each unit of traffic on each link
 
 
-def lower_bound(topology: Topology, volumes: np.ndarray, seconds: float = math.inf) -> Bound:
+def lower_bound(
+    topology: Topology,
+    volumes: np.ndarray,
+    seconds: float = math.inf,
+    interrupted: Callable[[], bool] = bool,
+) -> Bound:
     """Every demand must have a path."""
     deadline = time.perf_counter() + seconds
     capacities = topology.capacities
     if not volumes.any():
-        return Bound(0.0, True, np.zeros(len(capacities)))
+        return Bound(0.0, True)
     graph = Adjacency.of(topology)
-    best = Bound(0.0, False, np.ones(len(capacities)) / len(capacities))
+    best, best_weights = 0.0, np.ones(len(capacities)) / len(capacities)
 
     def route(weights: np.ndarray, tie_break: np.ndarray) -> np.ndarray:
         """Utilisation by group on the cheapest routes; `weights` price whole links."""
-        nonlocal best
+        nonlocal best, best_weights
         weights = weights / weights.sum() + 1e-9 * tie_break / tie_break.sum()
         weights /= weights.sum()
         columns = _cheapest_loads(graph, weights / capacities, volumes, _GROUPS) / capacities
         value = float(columns.sum(axis=0) @ weights)
-        if value > best.value:
-            best = Bound(value, False, weights)
+        if value > best:
+            best, best_weights = value, weights
         return columns
 
-    columns = route(best.prices, best.prices)
+    columns = route(best_weights, best_weights)
     master = _Master(columns)
     utilisation = columns.sum(axis=0)
     for round_ in range(_MOST_ROUNDS):
-        if time.perf_counter() > deadline:
+        if time.perf_counter() > deadline or interrupted():
             break
         pressure = np.exp(8 * utilisation / utilisation.max())
         if round_ < _WARM_UP_ROUNDS:
@@ -67,14 +72,13 @@ def lower_bound(topology: Topology, volumes: np.ndarray, seconds: float = math.i
         utilisation, duals = solved
         pressure = np.exp(8 * utilisation / utilisation.max())
         master.add(route(duals, pressure))
-        if best.value >= utilisation.max() * (1 - TOLERANCE):
-            best = best._replace(converged=True)
-            break
+        if best >= utilisation.max() * (1 - TOLERANCE):
+            return Bound(best, True)
         # The duals jump about; prices between them and the best so far converge much sooner.
         master.add(
-            route(0.2 * duals + 0.7 * best.prices + 0.1 * pressure / pressure.sum(), pressure)
+            route(0.2 * duals + 0.7 * best_weights + 0.1 * pressure / pressure.sum(), pressure)
         )
-    return best._replace(prices=best.prices / capacities)
+    return Bound(best, False)
 
 
 class _Master:
@@ -99,7 +103,7 @@ class _Master:
 
     def add(self, columns: np.ndarray) -> None:
         self.columns = np.vstack([self.columns, columns / self.scale])
-        entries = _sparse(np.hstack([np.eye(_GROUPS), columns[:, self.links] / self.scale]))
+        entries = packed(np.hstack([np.eye(_GROUPS), columns[:, self.links] / self.scale]))
         zeros = np.zeros(_GROUPS)
         self.highs.addCols(_GROUPS, zeros, zeros, zeros + highspy.kHighsInf, *entries)
 
@@ -121,11 +125,11 @@ class _Master:
     def _add_rows(self, links: np.ndarray) -> None:
         self.links = np.concatenate([self.links, links])
         zeros = np.zeros(len(links))
-        entries = _sparse(np.column_stack([zeros - 1, self.columns[:, links].T]))
+        entries = packed(np.column_stack([zeros - 1, self.columns[:, links].T]))
         self.highs.addRows(len(links), zeros - highspy.kHighsInf, zeros, *entries)
 
 
-def _sparse(vectors: np.ndarray) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
+def packed(vectors: np.ndarray) -> tuple[int, np.ndarray, np.ndarray, np.ndarray]:
     """The rows of a dense matrix, in the packed form that HiGHS takes."""
     owners, indices = np.nonzero(vectors)
     starts = np.searchsorted(owners, np.arange(len(vectors)))

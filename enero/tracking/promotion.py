@@ -5,7 +5,7 @@ from mlflow.entities.model_registry import ModelVersion
 
 from enero.datasets.store import Network
 from enero.evaluation.gate import judge_challenger, judge_first
-from enero.evaluation.scores import policy_method, score
+from enero.evaluation.scores import budget_rows, model_methods, score
 from enero.settings import PromoteSettings
 from enero.tracking.registry import Registry
 
@@ -29,7 +29,8 @@ def challenge(
         return "unchanged", "These weights are the champion already."
     else:
         # The champion's stored figures may come from other data, so it is scored again.
-        today = score(heldout, {"champion": policy_method(registry.policy(champion))})
+        budgets = budget_rows(scores)["max_tunnels"].unique().tolist()
+        today = score(heldout, model_methods("champion", registry.model(champion), budgets))
         verdict = judge_challenger(pd.concat([scores, today]), settings)
     decision = "promoted" if verdict.passed else "rejected"
     against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."

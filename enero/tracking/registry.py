@@ -12,9 +12,8 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
 import enero
-from enero.agents.catalogue import load_policy
+from enero.agents.catalogue import Model, load_model
 from enero.agents.mirror import save_mirror
-from enero.agents.protocol import Policy
 from enero.formats.stored import digest
 from enero.network.errors import InputError
 from enero.tracking.runs import TrackedRun, open_client
@@ -69,17 +68,17 @@ class Registry:
     def uri(self, version: ModelVersion) -> str:
         return f"models:/{self.name}/{version.version}"
 
-    def policy(self, version: ModelVersion) -> Policy:
-        return fetch_policy(self.state, self.uri(version))[0]
+    def model(self, version: ModelVersion) -> Model:
+        return fetch_model(self.state, self.uri(version))[0]
 
-    def mirror_champion(self) -> tuple[Policy, str] | None:
+    def mirror_champion(self) -> tuple[Model, str] | None:
         """The champion and its URI, of which the workspace keeps a copy."""
         if (champion := self.champion()) is None:
             return None
-        policy, uri = self.policy(champion), self.uri(champion)
+        model, uri = self.model(champion), self.uri(champion)
         with suppress(PermissionError):
-            save_mirror(self.state, policy, uri)
-        return policy, uri
+            save_mirror(self.state, model, uri)
+        return model, uri
 
     def record(
         self, version: ModelVersion, decision: str, reason: str, facts: dict[str, str]
@@ -100,8 +99,8 @@ class Registry:
         return bool(self.client.search_registered_models(f"name = '{self.name}'"))
 
 
-def fetch_policy(state: Path, uri: str) -> tuple[Policy, str]:
-    """The policy at an MLflow URI, and that URI with an alias resolved to its version."""
+def fetch_model(state: Path, uri: str) -> tuple[Model, str]:
+    """The model at an MLflow URI, and that URI with an alias resolved to its version."""
     os.environ.setdefault("MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR", "false")
     try:
         uri, location = _locate(state, uri)
@@ -110,7 +109,7 @@ def fetch_policy(state: Path, uri: str) -> tuple[Policy, str]:
             fetched = mlflow.artifacts.download_artifacts(
                 location, dst_path=scratch, tracking_uri=store
             )
-            return load_policy(Path(fetched)), uri
+            return load_model(Path(fetched)), uri
     except (MlflowException, OSError) as error:
         raise InputError(
             f"{uri}: MLflow could not supply this model ({error}). Check the name, and run in the "

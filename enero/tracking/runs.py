@@ -23,6 +23,7 @@ A **gap** is MLU / lower bound − 1, so lower is better. A training step is an 
 - `validation/`: unseen matrices of the training topologies. They pick the best checkpoint.
 - `heldout/`: unseen topologies. They decide promotion. `closed` is the share of the distance from \
 IGP routing to the bound that the policy covers.
+- `few_tunnels`: the picker, as a mean over the budgets in `picker.budgets`.
 - `test/`: unseen topologies that are only reported.
 """
 
@@ -68,11 +69,10 @@ class TrackedRun:
                 if key in row and step not in logged
             ]
         tags = {
-            **record.lineage,
+            **record.tags,
             "mlflow.source.git.commit": record.lineage["git.commit"],
             "mlflow.source.name": "flows/train.py",
             "train.iterations": max(len(record.history) - 1, 0),
-            "best_iteration": record.best_iteration,
         }
         self.client.log_batch(self.id, missing, tags=[RunTag(k, str(v)) for k, v in tags.items()])
 

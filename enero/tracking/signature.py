@@ -23,7 +23,7 @@ SIGNATURE = ModelSignature(
 
 _LINKS = [
     {"source": source, "destination": destination, "capacity": capacity, "weight": 1}
-    for ends, capacity in (("ab", 5), ("bc", 10), ("ac", 10))
+    for ends, capacity in ((("a", "b"), 5), (("b", "c"), 10), (("a", "c"), 10))
     for source, destination in (ends, ends[::-1])
 ]
 EXAMPLE = pd.DataFrame(

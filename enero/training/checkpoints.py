@@ -1,58 +1,60 @@
 """Everything that a run needs to go on exactly where it stopped."""
 
 import logging
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from enero.agents.catalogue import describe, rebuild
-from enero.agents.protocol import Policy
+from enero.agents.catalogue import Model, rebuild
 from enero.formats.stored import Arrays, DamagedFileError, read_arrays, write_arrays
 
 FORMAT = 1
 KEPT = 3
-VALIDATION_GAP = "validation/gap"
+VALIDATION_GAPS = {"policy": "validation/gap", "picker": "validation/few_tunnels_gap"}
 
 _log = logging.getLogger(__name__)
 
 
 @dataclass
 class Checkpoint:
-    learner: Arrays  # weights and optimiser
-    random_state: dict[str, Any]
-    history: list[dict[str, float]]  # metrics by iteration; row 0 is the untrained network's
-    best_iteration: int
-    policies: dict[str, Policy]  # untrained, best, latest
+    learners: Arrays  # weights and optimisers
+    random_states: list[Any]
+    history: list[dict[str, float]]  # metrics by iteration; row 0 is the untrained model's
+    best_iterations: dict[str, int]  # by part of the model
+    models: dict[str, Model]  # untrained, best, latest
 
     @property
     def iteration(self) -> int:
         return len(self.history) - 1
 
-    def winner(self) -> tuple[int, Policy]:
-        """The best validated policy and its iteration.
+    def winner(self) -> tuple[dict[str, int], Model]:
+        """Each part of the model at its best validated iteration, the latest included.
 
-        A run's last iteration is always validated, but becomes `best` only on the regular grid:
-        otherwise where a run once stopped would change what it later picks.
+        A run's last iteration is always validated, but is stored as `best` only on the regular
+        grid: otherwise where a run once stopped would change what it later picks.
         """
-        last_gap = self.history[-1].get(VALIDATION_GAP, float("inf"))
-        if last_gap < self.history[self.best_iteration][VALIDATION_GAP]:
-            return self.iteration, self.policies["latest"]
-        return self.best_iteration, self.policies["best"]
+        iterations, model = dict(self.best_iterations), self.models["best"]
+        for part, gap in VALIDATION_GAPS.items():
+            if self.history[-1].get(gap, math.inf) < self.history[iterations[part]][gap]:
+                iterations[part] = self.iteration
+                model = replace(model, **{part: getattr(self.models["latest"], part)})
+        return iterations, model
 
 
 def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
     header = {
         "format": FORMAT,
         "kind": "checkpoint",
-        "random_state": checkpoint.random_state,
+        "random_states": checkpoint.random_states,
         "history": checkpoint.history,
-        "best_iteration": checkpoint.best_iteration,
-        "policies": {name: describe(policy) for name, policy in checkpoint.policies.items()},
+        "best_iterations": checkpoint.best_iterations,
+        "models": {name: model.description for name, model in checkpoint.models.items()},
     }
-    groups = {name: policy.weights for name, policy in checkpoint.policies.items()}
+    groups = {name: model.weights for name, model in checkpoint.models.items()}
     arrays = {
         f"{group}/{name}": array
-        for group, members in {"learner": checkpoint.learner, **groups}.items()
+        for group, members in {"learners": checkpoint.learners, **groups}.items()
         for name, array in members.items()
     }
     write_arrays(folder / f"iteration-{checkpoint.iteration:07d}.npz", header, arrays)
@@ -67,9 +69,9 @@ def load_checkpoint(path: Path) -> Checkpoint:
         named = ((name.partition("/"), array) for name, array in arrays.items())
         return {name: array for (owner, _, name), array in named if owner == prefix}
 
-    policies = {name: rebuild(about, group(name)) for name, about in header["policies"].items()}
-    progress = header["random_state"], header["history"], header["best_iteration"]
-    return Checkpoint(group("learner"), *progress, policies)
+    models = {name: rebuild(about, group(name)) for name, about in header["models"].items()}
+    progress = header["random_states"], header["history"], header["best_iterations"]
+    return Checkpoint(group("learners"), *progress, models)
 
 
 def latest_checkpoint(folder: Path) -> Checkpoint | None:

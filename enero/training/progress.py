@@ -7,7 +7,7 @@ from typing import Self
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress
 
-from enero.training.checkpoints import VALIDATION_GAP
+from enero.training.checkpoints import VALIDATION_GAPS
 
 _SECONDS_BETWEEN_LINES = 15
 
@@ -44,8 +44,8 @@ class TrainingProgress:
         if timed > 0:
             pace = (now - self._started) / timed
             left = str(timedelta(seconds=round(pace * (self._total - iteration))))
-        if VALIDATION_GAP in metrics:
-            self._gap = f", validation gap {metrics[VALIDATION_GAP]:.1%}"
+        if (gap := metrics.get(VALIDATION_GAPS["policy"])) is not None:
+            self._gap = f", validation gap {gap:.1%}"
         self._bar.update(self._task, completed=iteration, description=f"{left} left{self._gap}")
         due = now - self._printed > _SECONDS_BETWEEN_LINES or iteration == self._total
         if due and not self._console.is_terminal:

@@ -4,10 +4,10 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from enero.agents.catalogue import save_policy
+from enero.agents.catalogue import save_model
 from enero.formats.stored import read_json, write_json
 from enero.settings import Settings, flatten
-from enero.training.checkpoints import VALIDATION_GAP, Checkpoint, latest_checkpoint
+from enero.training.checkpoints import VALIDATION_GAPS, Checkpoint, latest_checkpoint
 from enero.training.runs import Run
 
 FORMAT = 1
@@ -23,12 +23,20 @@ class Record:
     parameters: dict[str, Any]
     lineage: dict[str, str]
     history: list[dict[str, float]]
-    best_iteration: int
+    best_iterations: dict[str, int]
 
     @property
     def summary(self) -> dict[str, float]:
-        gap = self.history[self.best_iteration][VALIDATION_GAP]
-        return {"best_iteration": self.best_iteration, "validation_gap": round(gap, 6)}
+        best = {
+            gap: self.history[self.best_iterations[part]][gap]
+            for part, gap in VALIDATION_GAPS.items()
+        }
+        return {name: round(gap, 6) for name, gap in best.items()}
+
+    @property
+    def tags(self) -> dict[str, str]:
+        best = {f"best_iteration.{part}": str(at) for part, at in self.best_iterations.items()}
+        return self.lineage | best
 
 
 def record_of(run: Run, settings: Settings) -> Record:
@@ -41,13 +49,13 @@ def record_of(run: Run, settings: Settings) -> Record:
         parameters={**flatten(data, "data."), **run.identity},
         lineage={**hashes, "code": run.identity["code"], **run.git},
         history=checkpoint.history if checkpoint else [],
-        best_iteration=checkpoint.winner()[0] if checkpoint else 0,
+        best_iterations=checkpoint.winner()[0] if checkpoint else {},
     )
 
 
 def write_results(folder: Path, record: Record, checkpoint: Checkpoint) -> None:
-    save_policy(folder / POLICY, checkpoint.winner()[1])
-    save_policy(folder / UNTRAINED, checkpoint.policies["untrained"])
+    save_model(folder / POLICY, checkpoint.winner()[1])
+    save_model(folder / UNTRAINED, checkpoint.models["untrained"])
     write_json(
         folder / RECORD, {"format": FORMAT, "kind": "training record", "run": asdict(record)}
     )

@@ -14,7 +14,7 @@ from enero.settings import Settings, flatten
 from enero.training.checkpoints import latest_checkpoint
 
 FORMAT = 1
-_LEARNING_SECTIONS = {"episode", "agent", "train"}
+_LEARNING_SECTIONS = {"episode", "agent", "picker", "train"}
 _NO_EFFECT_ON_LEARNING = {
     "train.iterations",
     "train.chunk_iterations",
@@ -23,6 +23,7 @@ _NO_EFFECT_ON_LEARNING = {
 _LEARNING_CODE = (
     "agents/**/*.py",
     "episode/*.py",
+    "moves/*.py",
     "network/paths.py",
     "network/shortest.py",
     "training/loop.py",

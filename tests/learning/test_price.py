@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 
 from enero import InputError
-from enero.agents.catalogue import load_policy, new_learner, save_policy
+from enero.agents.catalogue import Model, load_model, new_learner, save_model
 from enero.agents.price.features import link_features
 from enero.agents.protocol import play_policy
 from enero.datasets.store import Network, read_split
 from enero.episode.batch import Episodes
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
-from tests.helpers import hand_made_policy, random_instance, square, tiny_settings
+from tests.helpers import hand_made_model, random_instance, square, tiny_settings
 
 
 @pytest.fixture(scope="module")
@@ -65,22 +65,22 @@ def test_it_learns_the_known_best_plan():
 
 def test_a_saved_policy_gives_the_same_scores(learner, tmp_path):
     policy = learner.export()
-    save_policy(tmp_path / "model.npz", policy)
-    step = first_step(policy, *random_instance(0, 12))
-    assert (load_policy(tmp_path / "model.npz").logits(*step) == policy.logits(*step)).all()
+    save_model(tmp_path / "model.npz", Model(policy, hand_made_model(0).picker))
+    step, loaded = first_step(policy, *random_instance(0, 12)), load_model(tmp_path / "model.npz")
+    assert (loaded.policy.logits(*step) == policy.logits(*step)).all()
 
 
 def test_a_newer_or_damaged_model_is_refused(tmp_path):
     path = tmp_path / "model.npz"
-    save_policy(path, hand_made_policy(1), format=99)
+    save_model(path, hand_made_model(1), format=99)
     with pytest.raises(InputError, match=r"format 99.*Upgrade"):
-        load_policy(path)
+        load_model(path)
     path.write_bytes(path.read_bytes()[:500])
     with pytest.raises(InputError, match="damaged"):
-        load_policy(path)
+        load_model(path)
 
 
 def test_nothing_is_unpickled(tmp_path):
     np.savez(tmp_path / "model.npz", header=np.array([{"format": 1}], object))
     with pytest.raises(InputError, match="not an enero model"):
-        load_policy(tmp_path / "model.npz")
+        load_model(tmp_path / "model.npz")

@@ -7,7 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import enero
-from enero.agents.catalogue import save_policy
+from enero.agents.catalogue import save_model
 from enero.agents.mirror import read_mirror
 from enero.datasets.store import read_split
 from enero.evaluation.scores import all_methods, score
@@ -16,10 +16,10 @@ from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun, open_client
 from enero.tracking.signature import EXAMPLE
 from enero.training.results import Record
-from tests.helpers import hand_made_policy, tiny_parameters, tiny_settings
+from tests.helpers import hand_made_model, tiny_parameters, tiny_settings
 
 HISTORY = [{"validation/gap": 0.5}, {"loss": 3.0}, {"loss": 2.0, "validation/gap": 0.1}]
-RECORD = Record("abc", "a run", {"train.clip": 0.2}, {"git.commit": "f00"}, HISTORY, 2)
+RECORD = Record("abc", "a run", {"train.clip": 0.2}, {"git.commit": "f00"}, HISTORY, {"policy": 2})
 BAD, FAIR, GOOD = -5, 1, 12  # steepness of the hand-made policy
 
 
@@ -41,12 +41,12 @@ def submit(state, tiny_data):
     registry, heldout = Registry(state, "enero"), read_split(tiny_data / "heldout")
 
     def submit(steepness):
-        policy = hand_made_policy(steepness)
-        save_policy(Path("policy.npz"), policy)
+        policy = hand_made_model(steepness)
+        save_model(Path("policy.npz"), policy)
         version = registry.register(
             Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage
         )
-        scores = score(heldout, all_methods(policy, hand_made_policy(0), seed=0))
+        scores = score(heldout, all_methods(policy, hand_made_model(0), [3], seed=0))
         decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote, {})
         return int(version.version), decision
 

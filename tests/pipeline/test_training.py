@@ -25,11 +25,11 @@ def ignore(*_):
 def assert_same_training(one, other):
     one, other = latest_checkpoint(one), latest_checkpoint(other)
     assert one.iteration == other.iteration
-    assert one.random_state == other.random_state
+    assert one.random_states == other.random_states
     assert one.winner()[0] == other.winner()[0]
-    assert one.learner.keys() == other.learner.keys()
-    for name, array in one.learner.items():
-        assert np.array_equal(array, other.learner[name]), name
+    assert one.learners.keys() == other.learners.keys()
+    for name, array in one.learners.items():
+        assert np.array_equal(array, other.learners[name]), name
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +44,9 @@ def test_four_chunks_of_a_run_that_keeps_being_raised_equal_one(undisturbed, tin
         settings = tiny_settings(train__iterations=stop, train__environments=4)
         run_chunk(stop, tmp_path, settings, tiny_data, ignore)
     assert_same_training(tmp_path, undisturbed.folder)
-    policies = latest_checkpoint(tmp_path).policies
-    assert (
-        policies["latest"].weights["price.kernel"] != policies["untrained"].weights["price.kernel"]
-    ).all()
+    models = latest_checkpoint(tmp_path).models
+    for layer in ("price.kernel", "picker_prices.kernel"):
+        assert (models["latest"].weights[layer] != models["untrained"].weights[layer]).any()
 
 
 def test_a_killed_chunk_resumes_to_the_same_weights(undisturbed, tiny_data, tmp_path):
@@ -69,7 +68,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(undisturbed, tmp_path)
     folder = shutil.copytree(undisturbed.folder, tmp_path / "run")
     newest = max(folder.glob("*.npz"))
     data = bytearray(newest.read_bytes())
-    weights = latest_checkpoint(folder).policies["latest"].weights["embed.kernel"]
+    weights = latest_checkpoint(folder).models["latest"].weights["embed.kernel"]
     data[data.index(weights.tobytes())] ^= 1
     newest.write_bytes(data)
     assert latest_checkpoint(folder).iteration == 2

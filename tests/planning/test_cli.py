@@ -3,13 +3,13 @@ import json
 import pytest
 
 import enero
-from enero.agents.catalogue import save_policy
-from tests.helpers import check_plan, hand_made_policy, run_enero
+from enero.agents.catalogue import save_model
+from tests.helpers import check_plan, hand_made_model, run_enero
 
 
 @pytest.fixture
 def model(tmp_path):
-    save_policy(tmp_path / "model.npz", hand_made_policy(12))
+    save_model(tmp_path / "model.npz", hand_made_model(12))
     return str(tmp_path / "model.npz")
 
 
@@ -49,6 +49,18 @@ def test_a_plan_passes_the_independent_checker(repetita, model):
     done = run_enero("optimize", *files, "--model", model, "-o", "plan.json")
     assert "MLU      1.7986 -> " in done.stdout
     check_plan(*files, "plan.json")
+
+
+def test_replanning_lists_what_to_do(square_files, tmp_path):
+    old = {"format": 1, "tunnels": [{"source": "d", "destination": "a", "via": ["c"]}]}
+    (tmp_path / "plan.json").write_text(json.dumps(old))
+    done = run_enero(
+        "optimize", *square_files, "--from", "plan.json", "--max-changes", 2, "-o", "plan.json"
+    )
+    assert (
+        "Add      1\n  a -> c -> d  (6)\nChange   0\nRemove   1\n  d -> c -> a  (0)" in done.stdout
+    )
+    assert len(json.loads((tmp_path / "plan.json").read_text())["tunnels"]) == 1
 
 
 def test_inspect(square_files):

@@ -1,0 +1,106 @@
+"""What the learned policy adds within a budget of tunnels, with 95% bootstrap intervals.
+
+python -m benchmarks.learning [--repetita FOLDER]
+
+It compares the policy alone with the greedy rule, and the policy with search against search alone
+at equal time. It uses the workspace's held-out and test splits, and any REPETITA files that are
+not training topologies.
+"""
+
+import argparse
+import math
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.cases import find_cases, use_one_core
+from enero.agents.catalogue import Model
+from enero.datasets.facts import operator_of
+from enero.datasets.store import Network, read_split
+from enero.formats.repetita import read_topology, read_traffic
+from enero.planning.methods import solve
+from enero.planning.models import find_model
+from enero.planning.options import LEARNED, Options
+from enero.planning.planner import pose_problem
+from enero.planning.stopwatch import Stopwatch
+from enero.planning.warmup import load_method
+from enero.settings import load_settings
+from enero.solvers.bound import lower_bound
+from enero.solvers.stopping import Deadline
+
+BUDGETS = (5, 10, 20, 40)
+
+
+def networks(repetita: Path | None) -> Iterator[tuple[str, Network]]:
+    for split in ("heldout", "test"):
+        yield from ((split, network) for network in read_split(Path("data") / split))
+    trained = {operator_of(name) for name in load_settings().data.train.topologies}
+    for graph, matrices in find_cases(repetita, None).items() if repetita else ():
+        if operator_of(graph.stem) not in trained:
+            topology = read_topology(graph)
+            volumes = np.stack([read_traffic(path, topology).volumes for path in matrices])
+            bounds = np.array([lower_bound(topology, matrix).value for matrix in volumes])
+            yield "repetita", Network(graph.stem, topology, "ecmp", volumes, bounds)
+
+
+def run(
+    network: Network, matrix: int, options: Options, model: Model, seconds: float
+) -> list[float]:
+    """The MLU and CPU seconds. The clock covers the policy and search, not the bound."""
+    used = model if options.method in LEARNED else None
+    load_method(options, used)
+    table, volumes, deadline = network.table, network.volumes[matrix], Deadline()
+    problem = pose_problem(table, volumes, {}, options, network.bounds[matrix], deadline)
+    deadline.at, started = time.perf_counter() + seconds, time.process_time()
+    tunnels = solve(problem, options, used, Stopwatch()).tunnels
+    spent = time.process_time() - started
+    return [table.mlu(volumes, tunnels), spent]
+
+
+def summary(rows: pd.DataFrame) -> pd.Series:
+    """Budgets on one matrix are not independent, so matrices are what is resampled."""
+    change = (rows["learned"] - rows["plain"]).groupby([rows["topology"], rows["matrix"]]).mean()
+    resampled = np.random.default_rng(0).choice(change, (10_000, len(change))).mean(axis=1)
+    low, high = np.quantile(resampled, [0.025, 0.975])
+    means = rows[["learned", "plain", "learned_cpu", "plain_cpu"]].mean().to_dict()
+    return pd.Series(
+        {"matrices": len(change), **means, "change": change.mean(), "low": low, "high": high}
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--repetita", type=Path)
+    parser.add_argument("--model")
+    parser.add_argument("--seconds", type=float, nargs="*", default=[0.01, 0.1, 1.0])
+    parser.add_argument("--patience", type=float, default=0.6, help="seconds × matrices a topology")
+    arguments = parser.parse_args()
+    use_one_core()
+    model, origin = find_model(arguments.model)
+    print(f"Model: {origin}. `change` is the mean MLU with learning, less that without.")
+    rows = []
+    for split, network in networks(arguments.repetita):
+        for seconds in (math.inf, *arguments.seconds):
+            alone = seconds == math.inf
+            methods = ("policy", "greedy") if alone else ("full", "search")
+            count = len(network.volumes) if alone else math.ceil(arguments.patience / seconds)
+            for matrix, budget in np.ndindex(min(count, len(network.volumes)), len(BUDGETS)):
+                options = [Options(method, BUDGETS[budget], seed=matrix) for method in methods]
+                learned, plain = (run(network, matrix, each, model, seconds) for each in options)
+                contest = "policy - greedy" if alone else f"full - search, {seconds:g} s"
+                rows.append(
+                    (contest, split, network.name, matrix, BUDGETS[budget], *learned, *plain)
+                )
+    names = ["contest", "set", "topology", "matrix", "budget"]
+    frame = pd.DataFrame(rows, columns=[*names, "learned", "learned_cpu", "plain", "plain_cpu"])
+    print(frame.groupby(["contest", "set"]).apply(summary).round(4).to_string())
+    print(frame.groupby("contest").apply(summary).round(4).to_string())
+    alone_rows = frame[frame["contest"] == "policy - greedy"]
+    print(alone_rows.groupby(["set", "budget"]).apply(summary).round(4).to_string())
+
+
+if __name__ == "__main__":
+    main()

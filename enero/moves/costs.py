@@ -1,0 +1,138 @@
+"""The smooth potential, Σ exp(sharpness × (utilisation − level)), and each move's gain in it.
+
+The MLU is flat under most moves. The potential has nearly the same minimum, and a slope everywhere.
+"""
+
+import numpy as np
+
+from enero.moves.state import (
+    DIRECT,
+    Demands,
+    State,
+    entries,
+    joined,
+    pressure,
+    route_by,
+    segments,
+    shift,
+    top,
+)
+from enero.network.compiled import inline_kernel, tight_kernel
+
+_FIRST_MIDPOINTS = 16
+
+
+@tight_kernel
+def use_potential(state: State, sharpness: float) -> float:
+    """Price links by the potential, scaled so that the busiest has 1. Returns the potential."""
+    tally, total = state.tally[0], 0.0
+    tally.sharpness, tally.level = sharpness, top(state)
+    for link in range(len(state.prices)):
+        state.prices[link] = pressure(state, state.utilisation[link])
+        total += state.prices[link]
+    tally.work += 4 * len(state.prices)
+    return total
+
+
+@inline_kernel
+def link_cost(state: State, link: int, extra: float) -> float:
+    """The change in cost when a link's utilisation changes by `extra`, up or down."""
+    power = state.tally[0].sharpness * extra
+    if abs(power) < 0.1:
+        return state.prices[link] * power * (1 + power * (0.5 + power * (1 / 6 + power / 24)))
+    return pressure(state, state.utilisation[link] + extra) - state.prices[link]
+
+
+@inline_kernel
+def segment_cost(
+    demands: Demands, state: State, start: int, end: int, volume: float, limit: float
+) -> float:
+    """Gives up, and returns infinity, once the cost reaches `limit`."""
+    cost, read, sharpness = 0.0, 2, state.tally[0].sharpness
+    for entry in entries(demands, start, end):
+        link = demands.links[entry]
+        extra = volume * demands.shares[entry] * demands.inverse_capacities[link]
+        # The tangent lies below the potential, and often rules a route out with no exponential.
+        if cost + state.prices[link] * sharpness * extra >= limit:
+            cost = np.inf
+            break
+        cost += link_cost(state, link, extra)
+        read += 1
+    state.tally[0].work += read
+    return cost
+
+
+@inline_kernel
+def route_cost(demands: Demands, state: State, demand: int, route: int, sign: float) -> float:
+    """The cost of adding the demand's load to a route or, with a negative sign, of lifting it."""
+    cost = 0.0
+    for start, end in segments(demands, demand, route):
+        if start != end:
+            cost += segment_cost(demands, state, start, end, sign * demands.volumes[demand], np.inf)
+    return cost
+
+
+@inline_kernel
+def relief(demands: Demands, state: State, demand: int) -> float:
+    """What lifting the demand would save: no move of it can gain more."""
+    return -route_cost(demands, state, demand, state.route[demand], -1.0)
+
+
+@tight_kernel
+def move_gain(demands: Demands, state: State, demand: int, route: int) -> float:
+    now = state.route[demand]
+    shift(demands, state, demand, now, -1.0)
+    gain = route_cost(demands, state, demand, now, 1.0) - route_cost(
+        demands, state, demand, route, 1.0
+    )
+    shift(demands, state, demand, now, 1.0)
+    return gain
+
+
+@tight_kernel
+def best_move(
+    demands: Demands, state: State, demand: int, midpoints: int, least_gain: float
+) -> tuple[int, float]:
+    """The demand's best other route and its gain; -1 where none gains more than `least_gain`.
+
+    Segments are priced apart, so a link that two of them share is a little underpriced.
+    """
+    source, destination = demands.sources[demand], demands.destinations[demand]
+    volume, now = demands.volumes[demand], state.route[demand]
+    shift(demands, state, demand, now, -1.0)
+    present = route_cost(demands, state, demand, now, 1.0)
+    best, limit = -1, present - least_gain
+    # A route must win by more than rounding, so that of equal routes the simplest stays.
+    margin = 1 - 1e-9
+    if now != DIRECT:
+        cost = segment_cost(demands, state, source, destination, volume, limit)
+        if cost < limit:
+            best, limit = DIRECT, cost * margin
+    out, back = state.scratch[0], state.scratch[1]
+    for node in range(len(out)):
+        out[node] = back[node] = np.inf
+        if joined(demands, node, destination) and node != source:
+            back[node] = segment_cost(demands, state, node, destination, volume, limit)
+        room = limit if midpoints == 2 else limit - back[node]
+        if room > 0 and joined(demands, source, node) and node != destination:
+            out[node] = segment_cost(demands, state, source, node, volume, room)
+        cost = out[node] + back[node]
+        if cost < limit and route_by(node, -1) != now and abs(cost - present) > 1e-9 * present:
+            best, limit = route_by(node, -1), cost * margin
+    # All pairs would take too long, so the first midpoint is one of the cheapest to reach.
+    for _ in range(_FIRST_MIDPOINTS if midpoints == 2 else 0):
+        one = 0
+        for node in range(len(out)):
+            one = node if out[node] < out[one] else one
+        if out[one] >= limit:
+            break
+        state.tally[0].work += len(out) // 2
+        for two in range(len(out)):
+            ends = out[one] + back[two]
+            if ends < limit and joined(demands, one, two) and route_by(one, two) != now:
+                cost = ends + segment_cost(demands, state, one, two, volume, limit - ends)
+                if cost < limit and abs(cost - present) > 1e-9 * present:
+                    best, limit = route_by(one, two), cost * margin
+        out[one] = np.inf
+    shift(demands, state, demand, now, 1.0)
+    return best, present - limit / margin

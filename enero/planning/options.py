@@ -1,0 +1,61 @@
+"""The options of one planning job, checked."""
+
+import math
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from enero.formats.plans import PlanSource
+from enero.network.errors import InputError, suggestion
+
+METHODS = ("full", "policy", "search", "greedy", "steepest", "annealing", "exact", "igp")
+LEARNED = ("full", "policy")
+_CAN_REPLAN = ("full", "search", "exact")
+_USUAL_GAP, _GAP_WITHIN_A_BUDGET = 0.005, 0.0001
+
+
+@dataclass(frozen=True)
+class Options:
+    method: str = "full"
+    max_tunnels: int | None = None
+    time_limit: float | None = None
+    from_plan: PlanSource | None = None
+    max_changes: int | None = None
+    target_mlu: float | None = None
+    gap: float | None = None
+    max_midpoints: int = 2
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            hint = (
+                suggestion(str(self.method), METHODS, 0.7) or f" Use one of {', '.join(METHODS)}."
+            )
+            raise InputError(f"There is no method {self.method!r}.{hint}")
+        for name in ("max_tunnels", "max_changes", "seed"):
+            self._require_number(name, Integral, "a whole number, zero or more")
+        for name in ("time_limit", "target_mlu", "gap"):
+            self._require_number(name, Real, "a finite number, zero or more")
+        if self.max_midpoints not in (1, 2):
+            raise InputError(f"--max-midpoints is {self.max_midpoints!r}. Give 1 or 2.")
+        if self.from_plan is None and self.max_changes is not None:
+            raise InputError("--max-changes counts changes to deployed tunnels. Give --from too.")
+        if self.from_plan is not None and self.method not in _CAN_REPLAN:
+            raise InputError(
+                f"The method {self.method} cannot start from deployed tunnels. "
+                f"With --from, use one of {', '.join(_CAN_REPLAN)}."
+            )
+
+    def goal(self, bound: float) -> float:
+        """The MLU at which to stop lowering it."""
+        usual = _USUAL_GAP if self.max_tunnels is None else _GAP_WITHIN_A_BUDGET
+        goal = bound * (1 + (usual if self.gap is None else self.gap))
+        # The margins keep rounding from deciding a plan that lies on the line.
+        if self.target_mlu is not None and self.target_mlu >= bound:
+            return self.target_mlu * (1 + 1e-12)
+        return max(goal * (1 - 1e-9), bound * (1 + 1e-8))
+
+    def _require_number(self, name: str, kind: type, wanted: str) -> None:
+        value = getattr(self, name)
+        good = isinstance(value, kind) and not isinstance(value, bool)
+        if value is not None and not (good and 0 <= value < math.inf):
+            raise InputError(f"--{name.replace('_', '-')} is {value!r}. Give {wanted}.")

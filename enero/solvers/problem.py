@@ -1,0 +1,32 @@
+"""What every method is given."""
+
+from dataclasses import dataclass
+
+from enero.moves.state import Demands, Routes, State
+from enero.network.paths import PathTable
+from enero.solvers.stopping import Deadline
+
+
+@dataclass(frozen=True)
+class Problem:
+    table: PathTable
+    demands: Demands
+    bound: float
+    goal: float  # an MLU that is good enough: from there on, only fewer changes count
+    deadline: Deadline
+    seed: int
+    max_midpoints: int
+    max_tunnels: int  # the number of demands stands for no limit
+    max_changes: int
+    deployed: Routes
+
+    @property
+    def is_limited(self) -> bool:
+        return min(self.max_tunnels, self.max_changes) < len(self.demands.volumes)
+
+    def is_enough(self, mlu: float) -> bool:
+        """Whether a method that has reached this MLU should stop."""
+        return mlu <= self.goal or not self.deadline.seconds_left()
+
+    def new_state(self) -> State:
+        return State.of(self.demands, self.seed, self.deployed)

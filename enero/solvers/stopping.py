@@ -1,0 +1,91 @@
+"""When to stop: after so much work, at a time, or on Ctrl-C.
+
+Kernels run in short slices, and these rules are asked between them. Work is counted in table
+entries read, so a search that no time limit cuts short gives the same plan on every run.
+"""
+
+import math
+import signal
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from enero.moves.state import State
+
+_SLICES = 32
+_WORK_A_SECOND = 1e8  # roughly; it only sizes slices
+_SHORTEST_SLICE, _LONGEST_SLICE = 5_000, 3_000_000
+
+
+@dataclass
+class Deadline:
+    at: float = math.inf  # on `time.perf_counter`
+    interrupted: bool = False
+
+    def seconds_left(self) -> float:
+        return 0.0 if self.interrupted else max(self.at - time.perf_counter(), 0.0)
+
+    @contextmanager
+    def catching_ctrl_c(self) -> Iterator[None]:
+        """The first Ctrl-C brings the deadline forward to now; the second interrupts as usual."""
+        usual = signal.getsignal(signal.SIGINT)
+        if threading.current_thread() is not threading.main_thread() or not callable(usual):
+            yield
+            return
+
+        def stop(*_: object) -> None:
+            self.interrupted = True
+            signal.signal(signal.SIGINT, usual)
+
+        signal.signal(signal.SIGINT, stop)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, usual)
+
+
+@dataclass
+class Allowance:
+    """One phase's work and time, whichever runs out first. At least one must be finite."""
+
+    deadline: Deadline
+    first_work: int
+    work: float
+    seconds: float
+    started: float = field(default_factory=time.perf_counter)
+
+    def spent(self, state: State) -> float:
+        """From 0 to 1."""
+        if min(self.work, self.seconds, self.deadline.seconds_left()) <= 0:
+            return 1.0
+        worked = (state.count("work") - self.first_work) / self.work
+        return min(max(worked, (time.perf_counter() - self.started) / self.seconds), 1.0)
+
+    def is_over(self, state: State) -> bool:
+        return self.spent(state) >= 1
+
+    def next_stop(self, state: State) -> int:
+        """The work clock at the end of the next slice."""
+        size = min(self.work, self.seconds * _WORK_A_SECOND) / _SLICES
+        return state.count("work") + int(min(max(size, _SHORTEST_SLICE), _LONGEST_SLICE))
+
+    def share(self, state: State, share: float) -> "Allowance":
+        """That share of what is left, starting now."""
+        work = self.work - (state.count("work") - self.first_work)
+        seconds = self.seconds - (time.perf_counter() - self.started)
+        return Allowance(self.deadline, state.count("work"), share * work, share * seconds)
+
+
+def usual_work(links: int) -> float:
+    """The effort where no time limit is given: about 30 ms up to 100 links, and 5 s at most."""
+    return min(4e6 * max(links / 100, 1) ** 2.3, 6e8)
+
+
+def allow(state: State, deadline: Deadline, work: float) -> Allowance:
+    """All the time to the deadline where there is one, and otherwise `work`."""
+    timed = deadline.at < math.inf
+    return Allowance(
+        deadline, state.count("work"), math.inf if timed else work, deadline.seconds_left()
+    )
