@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run test lint ui install requirements
+.PHONY: run test lint ui install ship requirements
 
 run: $(INSTALLED)
 	.venv/bin/dvc repro
@@ -29,6 +29,10 @@ $(INSTALLED): requirements.txt pyproject.toml
 	test -x .venv/bin/uv || .venv/bin/python -m pip install --quiet "$$(grep -o '^uv==[^ ]*' requirements.txt)"
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt --editable .
 	touch $@
+
+# Makes the model that the package carries, from the committed parameters.
+ship: run
+	cp models/policy.npz enero/planning/shipped.npz
 
 # After a change to the dependencies in pyproject.toml.
 requirements:

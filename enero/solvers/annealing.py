@@ -18,7 +18,7 @@ def anneal(problem: Problem) -> Routes:
     """It gets the same effort as the search, and one midpoint."""
     state = problem.new_state()
     walk = Walk.start(state, problem.max_tunnels, problem.max_changes, 1, problem.goal)
-    allowance = allow(state, problem.deadline, usual_work(len(state.utilisation)))
+    allowance = allow(state, problem.deadline, usual_work(problem.demands))
     while walk.best_mlu > problem.goal and (spent := allowance.spent(state)) < 1:
         sharpness, temperature = (a * (b / a) ** spent for a, b in (_SHARPNESS, _TEMPERATURE))
         until, mlu = allowance.next_stop(state), state.mlu

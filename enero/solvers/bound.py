@@ -19,7 +19,7 @@ from enero.network.topology import Topology
 
 TOLERANCE = 1e-6
 _MOST_ROUNDS = 2000
-_GROUPS = 8
+GROUPS = 8
 _WARM_UP_ROUNDS = 12
 
 
@@ -35,11 +35,24 @@ def lower_bound(
     interrupted: Callable[[], bool] = bool,
 ) -> Bound:
     """Every demand must have a path."""
-    deadline = time.perf_counter() + seconds
-    capacities = topology.capacities
     if not volumes.any():
         return Bound(0.0, True)
     graph = Adjacency.of(topology)
+
+    def cheapest_loads(prices: np.ndarray) -> np.ndarray:
+        return _cheapest_loads(graph, prices, volumes, GROUPS)
+
+    return bound_over(cheapest_loads, topology.capacities, seconds, interrupted)
+
+
+def bound_over(
+    cheapest_loads: Callable[[np.ndarray], np.ndarray],
+    capacities: np.ndarray,
+    seconds: float = math.inf,
+    interrupted: Callable[[], bool] = bool,
+) -> Bound:
+    """The bound for any set of routes, given the [group, link] loads of its cheapest."""
+    deadline = time.perf_counter() + seconds
     best, best_weights = 0.0, np.ones(len(capacities)) / len(capacities)
 
     def route(weights: np.ndarray, tie_break: np.ndarray) -> np.ndarray:
@@ -47,7 +60,7 @@ def lower_bound(
         nonlocal best, best_weights
         weights = weights / weights.sum() + 1e-9 * tie_break / tie_break.sum()
         weights /= weights.sum()
-        columns = _cheapest_loads(graph, weights / capacities, volumes, _GROUPS) / capacities
+        columns = cheapest_loads(weights / capacities) / capacities
         value = float(columns.sum(axis=0) @ weights)
         if value > best:
             best, best_weights = value, weights
@@ -96,16 +109,16 @@ class _Master:
             self.highs.setOptionValue(option, value)
         # The MLU is left free, so that the duals sum to one even where it is zero.
         self.highs.addCol(1.0, -highspy.kHighsInf, highspy.kHighsInf, 0, [], [])
-        for _ in range(_GROUPS):
+        for _ in range(GROUPS):
             self.highs.addRow(1.0, 1.0, 0, [], [])
         self.add(columns)
         self._add_rows(np.array([columns.sum(axis=0).argmax()]))
 
     def add(self, columns: np.ndarray) -> None:
         self.columns = np.vstack([self.columns, columns / self.scale])
-        entries = packed(np.hstack([np.eye(_GROUPS), columns[:, self.links] / self.scale]))
-        zeros = np.zeros(_GROUPS)
-        self.highs.addCols(_GROUPS, zeros, zeros, zeros + highspy.kHighsInf, *entries)
+        entries = packed(np.hstack([np.eye(GROUPS), columns[:, self.links] / self.scale]))
+        zeros = np.zeros(GROUPS)
+        self.highs.addCols(GROUPS, zeros, zeros, zeros + highspy.kHighsInf, *entries)
 
     def solve(self, seconds: float) -> tuple[np.ndarray, np.ndarray] | None:
         """The best mixture's utilisation and the links' duals; None where HiGHS gave up."""
@@ -117,7 +130,7 @@ class _Master:
         mlu, *mixture = solution.col_value
         utilisation = np.array(mixture) @ self.columns
         duals = np.zeros(len(utilisation))
-        duals[self.links] = np.abs(solution.row_dual[_GROUPS:])
+        duals[self.links] = np.abs(solution.row_dual[GROUPS:])
         overloaded = np.setdiff1d(np.flatnonzero(utilisation > mlu), self.links)
         self._add_rows(overloaded[np.argsort(-utilisation[overloaded])[:16]])
         return utilisation * self.scale, duals

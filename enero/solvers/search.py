@@ -22,7 +22,7 @@ def search(problem: Problem, state: State) -> Routes:
 
     Each phase tries one midpoint before two, so two appear only where they gain something.
     """
-    demands, usual = problem.demands, usual_work(len(state.utilisation))
+    demands, usual = problem.demands, usual_work(problem.demands)
     whole = allow(state, problem.deadline, usual)
     descents = allow(state, problem.deadline, _LONGEST_DESCENT * usual)
     _meet_tunnel_limit(problem, state)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from enero.moves.state import State
+from enero.moves.state import Demands, State
 
 _SLICES = 32
 _WORK_A_SECOND = 1e8  # roughly; it only sizes slices
@@ -78,9 +78,10 @@ class Allowance:
         return Allowance(self.deadline, state.count("work"), share * work, share * seconds)
 
 
-def usual_work(links: int) -> float:
+def usual_work(demands: Demands) -> float:
     """The effort where no time limit is given: about 30 ms up to 100 links, and 5 s at most."""
-    return min(4e6 * max(links / 100, 1) ** 2.3, 6e8)
+    nodes, links = len(demands.first), len(demands.igp_utilisation)
+    return min(3.3e6 * max(links / 100, 1) ** 2.2 * max(nodes / 110, 1) ** 1.5, 6e8)
 
 
 def allow(state: State, deadline: Deadline, work: float) -> Allowance:
