@@ -21,7 +21,7 @@ from enero.agents.catalogue import Model
 from enero.datasets.facts import operator_of
 from enero.datasets.store import Network, read_split
 from enero.formats.repetita import read_topology, read_traffic
-from enero.planning.methods import solve
+from enero.planning.methods import search_from_policy, solve
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
 from enero.planning.planner import pose_problem
@@ -55,7 +55,10 @@ def run(
     table, volumes, deadline = network.table, network.volumes[matrix], Deadline()
     problem = pose_problem(table, volumes, {}, options, network.bounds[matrix], deadline)
     deadline.at, started = time.perf_counter() + seconds, time.process_time()
-    tunnels = solve(problem, options, used, Stopwatch()).tunnels
+    if options.method == "full":  # only the half of it that starts from the policy
+        tunnels = problem.demands.decode(search_from_policy(problem, model, Stopwatch()).routes())
+    else:
+        tunnels = solve(problem, options, used, Stopwatch()).tunnels
     spent = time.process_time() - started
     return [table.mlu(volumes, tunnels), spent]
 
@@ -90,7 +93,7 @@ def main() -> None:
             for matrix, budget in np.ndindex(min(count, len(network.volumes)), len(BUDGETS)):
                 options = [Options(method, BUDGETS[budget], seed=matrix) for method in methods]
                 learned, plain = (run(network, matrix, each, model, seconds) for each in options)
-                contest = "policy - greedy" if alone else f"full - search, {seconds:g} s"
+                contest = "policy - greedy" if alone else f"policy+search - search, {seconds:g} s"
                 rows.append(
                     (contest, split, network.name, matrix, BUDGETS[budget], *learned, *plain)
                 )

@@ -4,6 +4,7 @@ The MLU is flat under most moves. The potential has nearly the same minimum, and
 """
 
 import numpy as np
+from numba import int64
 
 from enero.moves.state import (
     DIRECT,
@@ -19,7 +20,7 @@ from enero.moves.state import (
 )
 from enero.network.compiled import inline_kernel, tight_kernel
 
-_FIRST_MIDPOINTS = 16
+_FIRST_MIDPOINTS = 8
 
 
 @tight_kernel
@@ -119,20 +120,33 @@ def best_move(
         cost = out[node] + back[node]
         if cost < limit and route_by(node, -1) != now and abs(cost - present) > 1e-9 * present:
             best, limit = route_by(node, -1), cost * margin
-    # All pairs would take too long, so the first midpoint is one of the cheapest to reach.
-    for _ in range(_FIRST_MIDPOINTS if midpoints == 2 else 0):
-        one = 0
-        for node in range(len(out)):
-            one = node if out[node] < out[one] else one
-        if out[one] >= limit:
-            break
-        state.tally[0].work += len(out) // 2
-        for two in range(len(out)):
+    # All pairs would take too long. The two ends of a link force traffic over it, and the nodes
+    # that are cheapest to reach steer it away early: those are the pairs tried.
+    link_count, size = len(demands.tails), len(out)
+    for turn in range(link_count + _FIRST_MIDPOINTS if midpoints == 2 else 0):
+        if turn < link_count:
+            one, start = int64(demands.tails[turn]), int64(demands.heads[turn])
+            stop = start + 1
+        else:
+            one, start, stop = _cheapest(out), 0, size
+        state.tally[0].work += (stop - start + turn % 2) // 2
+        for two in range(start, stop):
             ends = out[one] + back[two]
             if ends < limit and joined(demands, one, two) and route_by(one, two) != now:
                 cost = ends + segment_cost(demands, state, one, two, volume, limit - ends)
                 if cost < limit and abs(cost - present) > 1e-9 * present:
                     best, limit = route_by(one, two), cost * margin
-        out[one] = np.inf
+        if turn >= link_count:
+            if out[one] >= limit:
+                break
+            out[one] = np.inf
     shift(demands, state, demand, now, 1.0)
     return best, present - limit / margin
+
+
+@inline_kernel
+def _cheapest(costs: np.ndarray) -> int:
+    cheapest = 0
+    for node in range(len(costs)):
+        cheapest = node if costs[node] < costs[cheapest] else cheapest
+    return cheapest

@@ -42,6 +42,8 @@ class Demands(NamedTuple):
     links: np.ndarray
     shares: np.ndarray
     inverse_capacities: np.ndarray
+    tails: np.ndarray
+    heads: np.ndarray
 
     @classmethod
     def of(cls, table: PathTable, volumes: np.ndarray, also: Tunnels | None = None) -> "Demands":
@@ -62,6 +64,8 @@ class Demands(NamedTuple):
             table.links,
             table.shares,
             1 / table.capacities,
+            table.tails,
+            table.heads,
         )
 
     def matrix(self) -> np.ndarray:
@@ -193,7 +197,14 @@ def shift(demands: Demands, state: State, demand: int, route: int, sign: float) 
 def pressure(state: State, utilisation: float) -> float:
     """A link's term of the potential, capped far short of overflow."""
     tally = state.tally[0]
-    return np.exp(max(min(tally.sharpness * (utilisation - tally.level), 300.0), -300.0))
+    power = max(min(tally.sharpness * (utilisation - tally.level), 300.0), -300.0)
+    # exp(power) to nine digits, as 2^whole × a series: a call to the library is much slower.
+    whole = np.floor(power * 1.4426950408889634 + 0.5)
+    x = power - whole * 0.6931471805599453
+    x2 = x * x
+    high = 1 / 24 + x * (1 / 120) + x2 * (1 / 720 + x * (1 / 5040) + x2 * (1 / 40320))
+    series = 1 + x + x2 * (1 / 2 + x * (1 / 6)) + x2 * x2 * high
+    return series * float(np.int64((int64(whole) + 1023) << 52).view(np.float64))
 
 
 @tight_kernel

@@ -1,6 +1,6 @@
 """Runs one method on one problem."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from enero.agents.catalogue import Model
 from enero.agents.picker.policy import LONGEST_HORIZON
@@ -12,6 +12,9 @@ from enero.planning.stopwatch import Stopwatch
 from enero.solvers.problem import Problem
 from enero.solvers.search import search
 
+_SECOND_EFFORT = 0.35
+_PICKS_WITHOUT_A_BUDGET = 16
+
 
 @dataclass
 class Outcome:
@@ -20,18 +23,55 @@ class Outcome:
 
 
 def solve(problem: Problem, options: Options, model: Model | None, watch: Stopwatch) -> Outcome:
-    method, state = options.method, problem.new_state()
+    """`model` is given exactly where the method is a learned one."""
+    decode = problem.demands.decode
+    if model is not None and options.method == "full":
+        return Outcome(decode(_full(problem, model, watch)))
     if model is not None:
         with watch.timing("policy"):
-            if method == "policy" and options.max_tunnels is None:
+            if options.max_tunnels is None:
                 return Outcome(_episode(problem, model))
-            room = min(problem.max_tunnels - state.count("tunnels"), problem.max_changes)
-            _pick(problem, model, state, room if method == "policy" else min(room, LONGEST_HORIZON))
+            return Outcome(decode(_picked(problem, model, problem.max_tunnels).routes()))
     with watch.timing("search"):
-        if method in ("full", "search"):
-            return Outcome(problem.demands.decode(search(problem, state)))
-        routes, warnings = _baseline(problem, options) if model is None else (state.routes(), [])
-        return Outcome(problem.demands.decode(routes), warnings)
+        if options.method == "search":
+            return Outcome(decode(search(problem, problem.new_state())))
+        routes, warnings = _baseline(problem, options)
+        return Outcome(decode(routes), warnings)
+
+
+def search_from_policy(
+    problem: Problem, model: Model, watch: Stopwatch, effort: float | None = None
+) -> State:
+    with watch.timing("policy"):
+        state = _picked(
+            problem, model, LONGEST_HORIZON if problem.is_limited else _PICKS_WITHOUT_A_BUDGET
+        )
+    with watch.timing("search"):
+        search(problem, state, effort)
+    return state
+
+
+def _full(problem: Problem, model: Model, watch: Stopwatch) -> Routes:
+    """The search exactly as it runs alone, then a shorter one from the policy's plan.
+
+    At equal time the policy's start is no better (docs/benchmarks.md), so it is a second try that
+    counts only where it wins. Thus `full` is never worse than `search`.
+    """
+    with watch.timing("search"):
+        first = problem.new_state()
+        search(problem, first)
+    problem.deadline.extend()
+    if not problem.deadline.seconds_left() or (
+        first.mlu <= problem.goal and first.count("changes") <= 1
+    ):
+        return first.routes()
+    matching = replace(problem, goal=max(min(problem.goal, first.mlu), problem.bound * (1 + 1e-8)))
+    second = search_from_policy(matching, model, watch, _SECOND_EFFORT)
+    smaller = second.mlu <= first.mlu * (1 + 1e-12) and second.count("changes") < first.count(
+        "changes"
+    )
+    lower = first.mlu > problem.goal and second.mlu < first.mlu * (1 - 1e-9)
+    return (second if smaller or lower else first).routes()
 
 
 def _episode(problem: Problem, model: Model) -> Tunnels:
@@ -42,11 +82,15 @@ def _episode(problem: Problem, model: Model) -> Tunnels:
     return episodes.plans()[0]
 
 
-def _pick(problem: Problem, model: Model, state: State, budget: int) -> None:
+def _picked(problem: Problem, model: Model, most: int) -> State:
+    """The deployed routing, with the picker's additions."""
+    state, demands = problem.new_state(), problem.demands
+    budget = min(most, problem.max_tunnels - state.count("tunnels"), problem.max_changes)
     routes = model.picker.spend(
-        problem.table, problem.demands, state, budget, problem.bound, problem.is_enough
+        problem.table, demands, state, budget, problem.bound, problem.is_enough
     )
-    adopt(problem.demands, state, routes)
+    adopt(demands, state, routes)
+    return state
 
 
 def _baseline(problem: Problem, options: Options) -> tuple[Routes, list[str]]:

@@ -1,6 +1,5 @@
 """The planning calls."""
 
-import math
 import os
 import time
 from dataclasses import replace
@@ -26,7 +25,8 @@ from enero.solvers.problem import Problem
 from enero.solvers.stopping import Deadline
 
 _BOUND_SHARE = 0.25  # of a time limit, at most
-_PLANNING_SHARE = 0.95  # of a time limit; the rest prunes and writes the plan
+# Of a time limit too. The rest is for starting up, pruning and writing the plan.
+_SOLVING_SHARE, _RESERVE_SHARE = 0.88, 0.04
 
 
 class Planner:
@@ -87,8 +87,10 @@ class Planner:
             )
         model, origin = self._model if method in LEARNED else (None, None)
         load_method(options, model)
-        seconds = math.inf if time_limit is None else _PLANNING_SHARE * time_limit
-        deadline = Deadline(time.perf_counter() + seconds - sum(watch.seconds.values()))
+        deadline = Deadline()
+        if time_limit is not None:
+            seconds = _SOLVING_SHARE * time_limit - sum(watch.seconds.values())
+            deadline = Deadline(time.perf_counter() + seconds, _RESERVE_SHARE * time_limit)
         with deadline.catching_ctrl_c():
             outcome, bound = self._solve(volumes, deployed, options, model, deadline, watch)
             before, after = table.loads(volumes), table.loads(volumes, outcome.tunnels)

@@ -13,7 +13,7 @@ from enero.agents.catalogue import Model
 from enero.moves.state import Demands
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
-from enero.planning.methods import solve
+from enero.planning.methods import search_from_policy, solve
 from enero.planning.options import Options
 from enero.planning.stopwatch import Stopwatch
 from enero.solvers.bound import lower_bound
@@ -46,4 +46,6 @@ def load_method(options: Options, model: Model | None) -> None:
         state = toy.new_state()
         walk = Walk.start(state, 1, 1, 1, toy.goal)
         descend(toy.demands, state, walk, toy.bound, allow(state, toy.deadline, 1000))
+    if options.method == "full" and model is not None:
+        search_from_policy(toy, model, Stopwatch())
     _loaded.add(key)

@@ -12,9 +12,9 @@ _SHARPEST = 3000.0  # times the bound
 def descend(demands: Demands, state: State, walk: Walk, bound: float, allowance: Allowance) -> None:
     """Sweep with a falling fee and a rising sharpness, so that large gains are taken first."""
     goal = walk.record["goal"][0]
-    fee, sharpness, lowest, stalled = 0.05 * state.mlu, 0.0, state.mlu, 0
-    while state.mlu > goal and fee > 1e-9 * bound and stalled < 3:
-        sharpness = min(max(1.15 * sharpness, 6 / (state.mlu - bound)), _SHARPEST / bound)
+    fee, sharpness, lowest, stalled = 0.1 * (state.mlu - bound), 0.0, state.mlu, 0
+    while state.mlu > goal and fee > 1e-9 * bound and stalled < 2:
+        sharpness = min(max(1.15 * sharpness, 4 / (state.mlu - bound)), _SHARPEST / bound)
         demand = 0
         while demand < len(demands.volumes) and state.mlu > goal:
             if allowance.is_over(state):
@@ -22,9 +22,9 @@ def descend(demands: Demands, state: State, walk: Walk, bound: float, allowance:
             until = allowance.next_stop(state)
             demand = _sweep(demands, state, walk, demand, until, sharpness, fee)
             remember(state, walk)
-        fee /= 2
+        fee /= 2.5
         # A high fee can hide gains, so only a sweep with next to none counts as stalled.
-        free = fee * len(demands.volumes) < state.mlu - bound
+        free = 0.1 * fee * len(demands.volumes) < state.mlu - bound
         stalled = stalled + 1 if free and state.mlu > lowest - 0.003 * (lowest - bound) else 0
         lowest = min(lowest, state.mlu)
 

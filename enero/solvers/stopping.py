@@ -22,7 +22,11 @@ _SHORTEST_SLICE, _LONGEST_SLICE = 5_000, 3_000_000
 @dataclass
 class Deadline:
     at: float = math.inf  # on `time.perf_counter`
+    reserve: float = 0.0  # seconds that `extend` releases
     interrupted: bool = False
+
+    def extend(self) -> None:
+        self.at, self.reserve = self.at + self.reserve, 0.0
 
     def seconds_left(self) -> float:
         return 0.0 if self.interrupted else max(self.at - time.perf_counter(), 0.0)
@@ -79,9 +83,15 @@ class Allowance:
 
 
 def usual_work(demands: Demands) -> float:
-    """The effort where no time limit is given: about 30 ms up to 100 links, and 5 s at most."""
+    """The effort where no time limit is given: about 20 ms up to 100 links, and 4 s at most."""
     nodes, links = len(demands.first), len(demands.igp_utilisation)
-    return min(3.3e6 * max(links / 100, 1) ** 2.2 * max(nodes / 110, 1) ** 1.5, 6e8)
+    return min(3.3e6 * max(links / 100, 1) ** 2.1 * max(nodes / 110, 1) ** 1.2, 6e8)
+
+
+def longest_work(demands: Demands) -> float:
+    """The same where the goal is hard to reach. Small networks stay within 50 ms even then."""
+    usual = usual_work(demands)
+    return usual if len(demands.igp_utilisation) <= 100 else max(1.6 * usual, 5e7)
 
 
 def allow(state: State, deadline: Deadline, work: float) -> Allowance:

@@ -86,6 +86,18 @@ def test_no_tunnel_can_go_without_raising_the_mlu(instance, budget):
         assert table.mlu(volumes, fewer) > plan.mlu_after
 
 
+@given(seeds, st.sampled_from([None, 3, 12]))
+def test_full_is_never_worse_than_search(seed, budget):
+    topology, volumes = random_instance(seed, 16)
+    planner = enero.Planner(topology)
+    full, alone = (
+        planner.optimize(volumes, method=m, max_tunnels=budget, seed=seed)
+        for m in ("full", "search")
+    )
+    assert full.mlu_after <= alone.mlu_after * (1 + 1e-9)
+    assert len(full.tunnels) <= len(alone.tunnels) or full.mlu_after < alone.mlu_after
+
+
 @pytest.mark.parametrize("method", ["full", "search", "exact"])
 def test_two_midpoints_where_one_cannot_do(method):
     # The IGP avoids the heavy link x-y from every side, so only a segment from x to y takes it.

@@ -3,10 +3,10 @@ import pytest
 from hypothesis import given
 
 from enero.moves.costs import best_move, use_potential
-from enero.moves.state import Demands, State, move, route_of
+from enero.moves.state import Demands, State, move, pressure, route_of
 from enero.network.paths import PathTable
 from enero.solvers.greedy import greedy
-from tests.helpers import instances
+from tests.helpers import instances, square
 
 
 def potential(table, volumes, tunnels, sharpness):
@@ -66,3 +66,10 @@ def test_the_greedy_rule_takes_the_best_of_all_moves(instance):
     assert table.mlu(volumes, demands.decode(greedy(demands, 1))) == pytest.approx(
         expected, rel=1e-4
     )
+
+
+def test_the_fast_exponential_equals_the_library_s():
+    topology, volumes = square()
+    state = State.of(Demands.of(PathTable.of(topology, "ecmp"), volumes))
+    state.tally["sharpness"], powers = 1, np.linspace(-300, 300, 4001)
+    assert [pressure(state, x) for x in powers] == pytest.approx(np.exp(powers), rel=1e-9, abs=0)
