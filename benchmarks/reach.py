@@ -3,7 +3,7 @@
 python -m benchmarks.reach FOLDER [--only NAME ...]
 
 It prints two tighter bounds beside the plan. `two_midpoints` still splits demands, but only over
-routes that tunnels can take. `one_demand` is what the worst single demand, unsplit, does on its own.
+routes that tunnels can take. `one_demand` is what the worst single demand, unsplit, does alone.
 """
 
 import argparse

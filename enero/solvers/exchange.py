@@ -8,17 +8,29 @@ import numpy as np
 from numba import boolean, int64
 
 from enero.moves.costs import best_move, move_gain, relief, use_potential
-from enero.moves.state import DIRECT, Demands, State, draw, entries, move, segments, top
+from enero.moves.state import (
+    DIRECT,
+    Demands,
+    State,
+    draw,
+    entries,
+    is_routable,
+    move,
+    route_by,
+    segments,
+    top,
+)
 from enero.network.compiled import inline_kernel, tight_kernel
 from enero.solvers.walk import Walk, affordable, remember
 
 # Tuned on the training topologies.
-_MOST_REMOVED = 9  # twice this, and four more, must fit the journal
+_MOST_REMOVED = 9  # twice this, and five more, must fit the journal
 _REMOVE_FROM_BUSY = 0.2  # the chance that a removed tunnel is one on a busy link
 _SHRINK_RIVALS = 24  # tunnels compared for removal when the budget shrinks
 _TRIED = 20  # demands priced in full for each added tunnel
 _BLINK = 0.4  # the chance of overlooking one, so that the same tunnels do not come back
 _SKIPPING = 0.05
+_FORCED = 0.25  # the chance that an exchange starts with a move that need not gain
 _BUILDING, _JUDGING = 60.0, 150.0  # sharpness × MLU, where a tunnel gains 1% of the MLU
 _TEMPERATURE = 0.12  # in strides
 
@@ -45,6 +57,8 @@ def exchange(demands: Demands, state: State, walk: Walk, until: int, heat: float
             _undo_one(demands, state, walk, rivals, turn == 0 or draw(state) < 0.5, crossing)
         removed = record.moves
         building = _BUILDING * np.exp(2 * draw(state) - 1)
+        if draw(state) < _FORCED:
+            _force_one(demands, state, walk)
         for _ in range(removed + 4):
             if not _add_one(demands, state, walk, removed, building) or remember(state, walk):
                 break
@@ -123,6 +137,24 @@ def _crosses(demands: Demands, state: State, demand: int, link: int) -> bool:
             if demands.links[entry] == link:
                 return True
     return False
+
+
+@tight_kernel
+def _force_one(demands: Demands, state: State, walk: Walk) -> None:
+    """Move a large demand off a busy link at any price; the moves that follow may make room."""
+    use_potential(state, _sharpness(state, walk, _BUILDING) * (0.02 + 0.3 * draw(state) ** 2))
+    link = _busy_link(state)
+    start, stop = demands.cross_at[link], demands.cross_at[link + 1]
+    if start == stop:
+        return
+    demand = int64(demands.crossing[start + int(min(stop - start, _TRIED) * draw(state) ** 2)])
+    if not affordable(state, walk, demand, -1):
+        return
+    route = route_by(int(draw(state) * len(demands.first)), -1)
+    if draw(state) < 0.6 or not is_routable(demands, demand, route):
+        route, _ = best_move(demands, state, demand, walk.record[0].midpoints, -1e300)
+    if route >= 0 and affordable(state, walk, demand, route):
+        _journalled_move(demands, state, walk, demand, route)
 
 
 @tight_kernel

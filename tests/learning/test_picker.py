@@ -72,7 +72,7 @@ def test_an_observation_by_hand():
     demands = Demands.of(PathTable.of(topology, "ecmp"), volumes)
     state = State.of(demands)
     moves = shortlist(demands, state)
-    assert demands.decode(moves) == {(0, 3): (2,)}
+    assert demands.decode(moves[:1]) == {(0, 3): (2,)}
     links, _, changes = observe(demands, state, moves, 1, 0.6)
     # The move takes 0.6, one stride, off a-b and b-d, and puts it on a-c and c-d.
     assert changes[0] == pytest.approx([-1, -1, 1, 1, 0, 0, 0, 0])

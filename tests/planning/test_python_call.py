@@ -87,7 +87,8 @@ def test_the_shipped_model_is_small_and_is_the_default_outside_a_workspace():
 
 
 def test_ctrl_c_gives_the_best_plan_so_far():
-    topology, volumes = random_instance(0, 30)
+    topology, volumes = square()
+    volumes[0, 3] = 9  # cannot be split, so the search never reaches the bound and stops by itself
     usual, finished = signal.getsignal(signal.SIGINT), threading.Event()
 
     def press_once_planning():
