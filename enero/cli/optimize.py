@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from enero.cli.startup import start_kernels
 from enero.network.errors import InputError
 
 
@@ -40,6 +41,7 @@ def optimize(
     output: Annotated[Path | None, Option("--output", "-o", help="Save the plan here.")] = None,
 ) -> None:
     """Plan tunnels for a topology and its traffic. Ctrl-C gives the best plan so far."""
+    start_kernels()
     from enero.cli.summary import plan_summary
     from enero.formats.stored import write_bytes
     from enero.planning import planner
