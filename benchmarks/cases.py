@@ -7,6 +7,8 @@ from typing import Any
 
 import enero
 
+BUDGETS = (5, 10, 20, 40)
+
 
 def use_one_core() -> None:
     os.environ["OPENBLAS_NUM_THREADS"] = "1"

@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.cases import find_cases, use_one_core
+from benchmarks.cases import BUDGETS, find_cases, use_one_core
 from enero.agents.catalogue import Model
 from enero.datasets.facts import operator_of
 from enero.datasets.store import Network, read_split
@@ -30,8 +30,6 @@ from enero.planning.warmup import load_method
 from enero.settings import load_settings
 from enero.solvers.bound import lower_bound
 from enero.solvers.stopping import Deadline
-
-BUDGETS = (5, 10, 20, 40)
 
 
 def networks(repetita: Path | None) -> Iterator[tuple[str, Network]]:
