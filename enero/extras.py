@@ -10,5 +10,5 @@ def require_pipeline(purpose: str) -> None:
         if find_spec(package) is None:
             raise InputError(
                 f"{purpose} needs {package}, which is not installed. "
-                "In enero's checkout, run: pip install '.[pipeline]'"
+                "Install enero again with the extra [pipeline], as in: pip install '.[pipeline]'"
             )

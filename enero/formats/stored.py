@@ -85,7 +85,7 @@ def check_format(header: Any, path: Path | str, kind: str, newest_format: int) -
     numbered = isinstance(header, dict) and isinstance(header.get("format"), int)
     if not numbered or header.get("kind", kind) != kind:
         raise DamagedFileError(
-            f"{path}: This is not an enero {kind} with a format number. Give one."
+            f"{path}: This is not an enero {kind}, whose 'format' is a whole number. Give one."
         )
     if header["format"] > newest_format:
         raise InputError(

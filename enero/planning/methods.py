@@ -13,7 +13,7 @@ from enero.solvers.problem import Problem
 from enero.solvers.search import search
 
 _SECOND_EFFORT = 0.35
-_PICKS_WITHOUT_A_BUDGET = 16
+_PICKS_IN_A_LARGE_BUDGET = 16
 
 
 @dataclass
@@ -44,7 +44,9 @@ def search_from_policy(
 ) -> State:
     with watch.timing("policy"):
         state = _picked(
-            problem, model, LONGEST_HORIZON if problem.is_limited else _PICKS_WITHOUT_A_BUDGET
+            problem,
+            model,
+            LONGEST_HORIZON if problem.budget <= LONGEST_HORIZON else _PICKS_IN_A_LARGE_BUDGET,
         )
     with watch.timing("search"):
         search(problem, state, effort)
@@ -99,7 +101,7 @@ def _baseline(problem: Problem, options: Options) -> tuple[Routes, list[str]]:
     if options.method == "exact":
         routes, proven = exact.exact(problem, options.target_mlu)
         return routes, [] if proven else [
-            "The exact method ran out of time: this plan is not proven best."
+            "The exact method stopped without proof that this plan is best."
         ]
     rules = {
         "igp": lambda problem: problem.deployed,

@@ -98,6 +98,8 @@ class Planner:
         if target_mlu is not None and mlu > target_mlu * (1 + 1e-9):
             why = "No plan can reach" if target_mlu < bound else "This plan does not reach"
             outcome.warnings.append(f"{why} the target MLU of {target_mlu:g}.")
+        if any(len(via) > max_midpoints for via in outcome.tunnels.values()):
+            outcome.warnings.append("Deployed tunnels with two midpoints were kept as they are.")
         if deadline.interrupted:
             outcome.warnings.append("Interrupted: this is the best plan found so far.")
         changes = changes_between(topology, volumes, deployed, outcome.tunnels)
@@ -138,7 +140,7 @@ class Planner:
         else:
             outcome = Outcome(dict(list(deployed.items())[problem.max_changes :]))
         if not bound.converged:
-            outcome.warnings.append("The lower bound was cut short. It holds, but may be loose.")
+            outcome.warnings.append("The lower bound did not converge. It holds, but may be loose.")
         if self._table.mlu(volumes, outcome.tunnels) > self._table.mlu(volumes):
             if len(deployed) <= problem.max_changes:
                 return replace(outcome, tunnels={}), bound.value

@@ -1,5 +1,7 @@
 """Baseline: plain simulated annealing, one random move at a time, on the potential."""
 
+import math
+
 import numpy as np
 
 from enero.moves.costs import move_gain, use_potential
@@ -7,7 +9,7 @@ from enero.moves.state import DIRECT, Demands, Routes, State, draw, is_routable,
 from enero.network.compiled import tight_kernel
 from enero.solvers.problem import Problem
 from enero.solvers.stopping import allow, usual_work
-from enero.solvers.walk import Walk, remember
+from enero.solvers.walk import Walk, affordable, remember
 
 # Over the MLU. Both ranges were tuned on the training topologies.
 _SHARPNESS = 16.0, 1000.0
@@ -18,7 +20,8 @@ def anneal(problem: Problem) -> Routes:
     """It gets the same effort as the search, and one midpoint."""
     state = problem.new_state()
     walk = Walk.start(state, problem.max_tunnels, problem.max_changes, 1, problem.goal)
-    allowance = allow(state, problem.deadline, usual_work(problem.demands))
+    work = math.inf if problem.deadline.is_set else usual_work(problem.demands)
+    allowance = allow(state, problem.deadline, work)
     while walk.best_mlu > problem.goal and (spent := allowance.spent(state)) < 1:
         sharpness, temperature = (a * (b / a) ** spent for a, b in (_SHARPNESS, _TEMPERATURE))
         until, mlu = allowance.next_stop(state), state.mlu
@@ -42,6 +45,8 @@ def _run(
         if state.route[demand] != DIRECT and draw(state) < 0.3:
             route = DIRECT
         if route == state.route[demand] or not is_routable(demands, demand, route):
+            continue
+        if not affordable(state, walk, demand, route):
             continue
         ratio = 1 - move_gain(demands, state, demand, route) / potential
         # A tunnel costs a little, or moves that change nothing would fill the budget.

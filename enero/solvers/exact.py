@@ -6,11 +6,12 @@ from itertools import pairwise, permutations
 import highspy
 import numpy as np
 
-from enero.moves.state import Routes, route_of
+from enero.moves.state import Routes, adopt, route_of
 from enero.network.errors import InputError
 from enero.network.paths import add_segment
 from enero.solvers.bound import packed
 from enero.solvers.problem import Problem
+from enero.solvers.pruning import prune
 
 MOST_ROUTES = 200_000
 USUAL_SECONDS = 60.0
@@ -22,6 +23,8 @@ def exact(problem: Problem, target_mlu: float | None) -> tuple[Routes, bool]:
     end = time.perf_counter() + (USUAL_SECONDS if seconds == np.inf else seconds)
     deployed = problem.new_state().deployed
     routes, utilisation = _useful_routes(problem, deployed)
+    if not problem.deadline.seconds_left():
+        return problem.deployed[: problem.max_tunnels], False
     changes = (routes[:, 1] != deployed[routes[:, 0]]).astype(float)
     highs = _program(problem, routes, utilisation / problem.bound, changes)
     mlu_column = len(routes)
@@ -36,7 +39,10 @@ def exact(problem: Problem, target_mlu: float | None) -> tuple[Routes, bool]:
     highs.setSolution(len(lowest), columns, lowest)
     fewest, also_proven = _solve(highs, problem, end - time.perf_counter())
     chosen = (lowest if fewest is None else fewest)[:mlu_column] > 0.5
-    return routes[chosen], proven and also_proven
+    state = problem.new_state()
+    adopt(problem.demands, state, routes[chosen])
+    prune(problem.demands, state, problem.max_changes, float(target_mlu or 0))
+    return state.routes(), proven and also_proven
 
 
 def _useful_routes(problem: Problem, deployed: np.ndarray) -> tuple[Routes, np.ndarray]:
@@ -56,6 +62,8 @@ def _useful_routes(problem: Problem, deployed: np.ndarray) -> tuple[Routes, np.n
     for demand, pair in enumerate(
         zip(demands.sources.tolist(), demands.destinations.tolist(), strict=True)
     ):
+        if not problem.deadline.seconds_left():
+            break
         others = [node for node in range(size) if node not in pair]
         vias = [via for length in range(1, longest + 1) for via in permutations(others, length)]
         kept = np.empty((0, len(table.capacities)))

@@ -21,8 +21,8 @@ class Problem:
     deployed: Routes
 
     @property
-    def is_limited(self) -> bool:
-        return min(self.max_tunnels, self.max_changes) < len(self.demands.volumes)
+    def budget(self) -> int:
+        return min(self.max_tunnels, self.max_changes)
 
     def is_enough(self, mlu: float) -> bool:
         """Whether a method that has reached this MLU should stop."""

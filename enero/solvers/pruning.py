@@ -18,11 +18,11 @@ from enero.network.compiled import tight_kernel
 
 
 @tight_kernel
-def prune(demands: Demands, state: State, max_changes: int) -> None:
-    """The MLU never rises. Repeats until nothing can go, as one removal can allow another."""
+def prune(demands: Demands, state: State, max_changes: int, goal: float) -> None:
+    """The MLU may rise only to the goal. It repeats, as one removal can allow another."""
     tally, again = state.tally[0], True
     while again:
-        again, ceiling = False, top(state) * (1 + 1e-11)
+        again, ceiling = False, max(top(state) * (1 + 1e-11), goal)
         for slot in range(tally.listed - 1, -1, -1):
             demand = state.listed[slot]
             now, deployed = state.route[demand], state.deployed[demand]

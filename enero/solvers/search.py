@@ -13,42 +13,76 @@ from enero.solvers.pruning import prune
 from enero.solvers.stopping import Allowance, allow, longest_work, usual_work
 from enero.solvers.walk import Walk, remember
 
-_POLISH = 0.7  # of the usual work goes to fewer changes at most, however long the time limit
-_FEW = 60  # within a smaller budget, descent finds nothing that exchanges do not
+_FEW = 40  # within this budget, descent finds nothing that exchanges do not
+_OPENING_BUDGET, _OPENING_WORK = 28, 2e6
+_SHRINKING = 0.7  # of the usual work at most, however long the time limit
+_GROWTH = 4
 
 
 def search(problem: Problem, state: State, effort: float | None = None) -> Routes:
     """Improve the state's routing: first the MLU, down to the goal, then the number of changes.
 
-    Each phase tries one midpoint before two, so two appear only where they gain something.
-    An `effort` caps the work at that share of the usual, even under a time limit.
+    Under a time limit it repeats with ever more work, so that a good plan is there whenever it
+    stops. An `effort` instead caps the work at that share of the usual.
     """
-    demands, usual = problem.demands, usual_work(problem.demands)
-    work = usual if problem.is_limited else longest_work(demands)
-    whole = allow(state, problem.deadline, work)
-    if effort is not None:
-        whole.work, usual = effort * work, effort * usual
+    demands, deadline, scale = problem.demands, problem.deadline, effort or 1
+    work = scale * (usual_work if problem.budget <= _FEW else longest_work)(demands)
     _meet_tunnel_limit(problem, state)
     walk = Walk.start(state, problem.max_tunnels, problem.max_changes, 1, problem.goal)
-    rounds = [(1, 1.0)] if problem.max_midpoints == 1 else [(1, 0.25), (2, 1.0)]
-    for midpoints, share in rounds:
-        walk.record["midpoints"] = midpoints
-        if min(problem.max_tunnels, problem.max_changes) > _FEW:
-            descend(demands, state, walk, problem.bound, whole.share(state, 0.6))
-            adopt(demands, state, walk.best_routes())
-        # A budget leaves little to remove, so it keeps nothing back for that.
-        allowance = whole.share(state, share * (1.0 if problem.is_limited else 0.85))
-        _anneal(problem, state, walk, allowance, until_goal=True)
-
-    walk.record["goal"] = max(problem.goal, walk.best_mlu * (1 + 1e-11))
-    prune(demands, state, problem.max_changes)
-    rest = whole.share(state, 1.0)
-    rest.work = min(rest.work, _POLISH * usual)
-    for midpoints, share in rounds:
-        walk.record["midpoints"] = midpoints
-        _anneal(problem, state, walk, rest.share(state, share), until_goal=False)
-    prune(demands, state, problem.max_changes)
+    rounds = _rounds(problem)
+    allowance = allow(state, deadline, work)
+    if problem.budget > _FEW:
+        _open(problem, state, walk, allowance.share(state, 0.5, _OPENING_WORK))
+    while problem.budget:
+        _lower(problem, state, walk, allowance, rounds)
+        rest = allowance.share(state, 1.0, scale * _SHRINKING * usual_work(demands))
+        _shrink(problem, state, walk, rest)
+        if effort or not deadline.is_set or problem.is_enough(walk.best_mlu):
+            break
+        work *= _GROWTH
+        allowance, rounds = allow(state, deadline, work), rounds[-1:]
+    prune(demands, state, problem.max_changes, problem.goal)
     return state.routes()
+
+
+def _rounds(problem: Problem) -> list[tuple[int, float]]:
+    """Midpoints, and their share of what is left. One comes first: two must gain something."""
+    return [(1, 1.0)] if problem.max_midpoints == 1 else [(1, 0.12), (2, 1.0)]
+
+
+def _open(problem: Problem, state: State, walk: Walk, allowance: Allowance) -> None:
+    """Place the few largest moves first. Once many small ones fit round them, they hardly shift."""
+    walk.record["changes"] = max(_OPENING_BUDGET, state.count("changes"))
+    for midpoints, share in _rounds(problem):
+        walk.record["midpoints"] = midpoints
+        _anneal(problem, state, walk, allowance.share(state, share), until_goal=True)
+
+
+def _lower(
+    problem: Problem,
+    state: State,
+    walk: Walk,
+    allowance: Allowance,
+    rounds: list[tuple[int, float]],
+) -> None:
+    walk.record["goal"], walk.record["changes"] = problem.goal, problem.max_changes
+    for midpoints, share in rounds:
+        walk.record["midpoints"] = midpoints
+        if problem.budget > _FEW:
+            descend(problem.demands, state, walk, problem.bound, allowance.share(state, 0.6))
+            adopt(problem.demands, state, walk.best_routes())
+            share *= 0.85  # keeps some for shrinking
+        _anneal(problem, state, walk, allowance.share(state, share), until_goal=True)
+
+
+def _shrink(problem: Problem, state: State, walk: Walk, allowance: Allowance) -> None:
+    """Fewer changes at the goal or, where that was out of reach, at the MLU that was reached."""
+    walk.record["goal"] = max(problem.goal, walk.best_mlu * (1 + 1e-11))
+    if not len(problem.deployed):  # removing a deployed tunnel is a change, so that comes last
+        prune(problem.demands, state, problem.max_changes, problem.goal)
+    for midpoints, share in _rounds(problem):
+        walk.record["midpoints"] = midpoints
+        _anneal(problem, state, walk, allowance.share(state, share), until_goal=False)
 
 
 def _anneal(

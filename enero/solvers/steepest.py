@@ -18,7 +18,7 @@ from enero.moves.state import (
 from enero.network.compiled import inline_kernel, kernel
 from enero.solvers.problem import Problem
 
-_LEAST_GAIN = 1e-4
+_LEAST_GAIN = 1e-4  # absolute, as in ENERO
 
 
 def steepest_descent(problem: Problem) -> Routes:

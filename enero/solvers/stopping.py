@@ -25,6 +25,10 @@ class Deadline:
     reserve: float = 0.0  # seconds that `extend` releases
     interrupted: bool = False
 
+    @property
+    def is_set(self) -> bool:
+        return self.at < math.inf
+
     def extend(self) -> None:
         self.at, self.reserve = self.at + self.reserve, 0.0
 
@@ -75,11 +79,13 @@ class Allowance:
         size = min(self.work, self.seconds * _WORK_A_SECOND) / _SLICES
         return state.count("work") + int(min(max(size, _SHORTEST_SLICE), _LONGEST_SLICE))
 
-    def share(self, state: State, share: float) -> "Allowance":
+    def share(self, state: State, share: float, most_work: float = math.inf) -> "Allowance":
         """That share of what is left, starting now."""
         work = self.work - (state.count("work") - self.first_work)
         seconds = self.seconds - (time.perf_counter() - self.started)
-        return Allowance(self.deadline, state.count("work"), share * work, share * seconds)
+        return Allowance(
+            self.deadline, state.count("work"), min(share * work, most_work), share * seconds
+        )
 
 
 def usual_work(demands: Demands) -> float:
@@ -95,8 +101,4 @@ def longest_work(demands: Demands) -> float:
 
 
 def allow(state: State, deadline: Deadline, work: float) -> Allowance:
-    """All the time to the deadline where there is one, and otherwise `work`."""
-    timed = deadline.at < math.inf
-    return Allowance(
-        deadline, state.count("work"), math.inf if timed else work, deadline.seconds_left()
-    )
+    return Allowance(deadline, state.count("work"), work, deadline.seconds_left())

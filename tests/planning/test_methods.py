@@ -59,7 +59,7 @@ def test_exact_equals_enumeration(seed, midpoints, budget):
 
 
 @settings(max_examples=15)
-@given(seeds, st.sampled_from([None, 1, 3]), st.sampled_from(["ecmp", "single"]))
+@given(seeds, st.sampled_from([None, 0, 1, 3]), st.sampled_from(["ecmp", "single"]))
 def test_bound_then_exact_then_every_other_method_then_igp(seed, budget, routing):
     topology, volumes = random_instance(seed, 6, demands=12)
     planner, table = enero.Planner(topology, routing=routing), PathTable.of(topology, routing)
@@ -71,7 +71,7 @@ def test_bound_then_exact_then_every_other_method_then_igp(seed, budget, routing
     for plan in plans.values():
         assert best * (1 - 1e-6) <= plan.mlu_after <= plan.mlu_before
         assert plan.mlu_after == pytest.approx(table.mlu(volumes, tunnels_of(plan, topology)))
-        assert len(plan.tunnels) <= (budget or 12)
+        assert len(plan.tunnels) <= (12 if budget is None else budget)
     assert plans["search"].mlu_after <= best * 1.02
 
 
@@ -137,6 +137,11 @@ def test_the_size_of_the_traffic_does_not_matter(scale):
         enero.optimize(topology, each, max_tunnels=3) for each in (volumes, scale * volumes)
     )
     assert scaled.mlu_after / scale == pytest.approx(plain.mlu_after, rel=0.01)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_budget_of_zero_gives_no_tunnels(method):
+    assert enero.optimize(*square(), method=method, max_tunnels=0).tunnels == ()
 
 
 def test_exact_refuses_a_large_case():

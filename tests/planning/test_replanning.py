@@ -62,8 +62,13 @@ def test_the_same_traffic_changes_nothing(tmp_path):
     assert json.loads(new.to_json())["changes"] == {"add": [], "change": [], "remove": []}
 
 
-def test_a_harmful_tunnel_and_one_with_no_traffic_are_removed():
-    plan = enero.optimize(*square(), from_plan=deployed("acdb", "dca"))
+def test_tunnels_that_a_target_does_not_need_are_removed():
+    assert enero.optimize(*square(), from_plan=deployed("acd"), target_mlu=1.2).tunnels == ()
+
+
+@pytest.mark.parametrize("method", ["full", "exact"])
+def test_a_harmful_tunnel_and_one_with_no_traffic_are_removed(method):
+    plan = enero.optimize(*square(), from_plan=deployed("acdb", "dca"), method=method)
     assert routes(plan.changes.add) == {tuple("acd")}
     assert routes(plan.changes.remove) == {tuple("acdb"), tuple("dca")}
 
