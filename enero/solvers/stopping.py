@@ -16,7 +16,7 @@ from enero.moves.state import Demands, State
 
 _SLICES = 32
 _WORK_A_SECOND = 1e8  # roughly; it only sizes slices
-_SHORTEST_SLICE, _LONGEST_SLICE = 5_000, 3_000_000
+_SHORTEST_SLICE, _LONGEST_SLICE = 20_000, 3_000_000
 
 
 @dataclass
