@@ -3,10 +3,12 @@
 python -m benchmarks.reach FOLDER [--only NAME ...]
 
 It prints two tighter bounds beside the plan. `two_midpoints` still splits demands, but only over
-routes that tunnels can take. `one_demand` is what the worst single demand, unsplit, does alone.
+routes that tunnels can take. `largest_alone` is the proven optimum for the 12 largest demands,
+unsplit, with no other traffic.
 """
 
 import argparse
+import math
 from pathlib import Path
 
 import numpy as np
@@ -15,25 +17,22 @@ import enero
 from benchmarks.cases import find_cases
 from enero.formats.repetita import read_topology, read_traffic
 from enero.network.paths import PathTable
+from enero.network.topology import Topology
 from enero.solvers.bound import GROUPS, bound_over
 
 
-def over_segments(table: PathTable, values: np.ndarray, combine: np.ufunc) -> np.ndarray:
-    """[start, end]: share × value, combined over the links of the IGP's path."""
-    totals = np.where(np.isinf(table.distances), np.inf, 0.0)
-    used = table.first != table.last
-    order = np.argsort(table.first[used])
-    combined = np.empty(len(order))
-    combined[order] = combine.reduceat(table.shares * values[table.links], table.first[used][order])
-    totals[used] = combined
-    return totals
+def segment_prices(table: PathTable, prices: np.ndarray) -> np.ndarray:
+    """[start, end]: the price of one unit of traffic on the IGP's paths."""
+    running = np.append(0.0, np.cumsum(table.shares * prices[table.links]))
+    totals = np.maximum(running[table.last] - running[table.first], 0.0)
+    return np.where(np.isinf(table.distances), np.inf, totals)
 
 
 def two_midpoint_bound(table: PathTable, volumes: np.ndarray) -> float:
     sources = np.arange(len(volumes))
 
     def cheapest_loads(prices: np.ndarray) -> np.ndarray:
-        segment = over_segments(table, prices, np.add)
+        segment = segment_prices(table, prices)
         carried = np.zeros((GROUPS, *volumes.shape))
         for end in sources:
             onward = segment + segment[:, end]
@@ -46,11 +45,14 @@ def two_midpoint_bound(table: PathTable, volumes: np.ndarray) -> float:
     return bound_over(cheapest_loads, table.capacities).value
 
 
-def one_demand_bound(table: PathTable, volumes: np.ndarray) -> float:
-    segment = route = over_segments(table, 1 / table.capacities, np.maximum)
-    for _ in range(2):
-        route = np.stack([np.maximum(row[:, None], segment).min(axis=0) for row in route])
-    return float((route[volumes > 0] * volumes[volumes > 0]).max())
+def largest_alone_bound(topology: Topology, volumes: np.ndarray) -> float:
+    """NaN where the exact method has no proof."""
+    largest = np.where(volumes >= np.sort(volumes.ravel())[-12:][0], volumes, 0.0)
+    try:
+        plan = enero.optimize(topology, largest, method="exact", time_limit=20)
+    except enero.InputError:
+        return math.nan
+    return math.nan if any("without proof" in note for note in plan.warnings) else plan.mlu_after
 
 
 def main() -> None:
@@ -58,16 +60,19 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", metavar="NAME")
     arguments = parser.parse_args()
-    print(f"{'matrix':24}lower_bound  two_midpoints  one_demand    plan")
+    print(f"{'matrix':24}lower_bound  two_midpoints  largest_alone    plan")
     for graph, matrices in find_cases(arguments.folder, arguments.only).items():
         topology = read_topology(graph)
         table = PathTable.of(topology, "ecmp")
         for path in matrices:
             volumes = read_traffic(path, topology).volumes
             plan = enero.optimize(topology, volumes)
-            split, alone = two_midpoint_bound(table, volumes), one_demand_bound(table, volumes)
+            split, alone = (
+                two_midpoint_bound(table, volumes),
+                largest_alone_bound(topology, volumes),
+            )
             print(
-                f"{path.stem:24}{plan.lower_bound:11.4f}{split:15.4f}{alone:12.4f}{plan.mlu_after:8.4f}"
+                f"{path.stem:24}{plan.lower_bound:11.4f}{split:15.4f}{alone:15.4f}{plan.mlu_after:8.4f}"
             )
 
 

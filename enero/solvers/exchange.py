@@ -25,14 +25,14 @@ from enero.solvers.walk import Walk, affordable, remember
 
 # Tuned on the training topologies.
 _MOST_REMOVED = 9  # twice this, and five more, must fit the journal
-_REMOVE_FROM_BUSY = 0.2  # the chance that a removed tunnel is one on a busy link
+_REMOVE_FROM_BUSY = 0.35  # the chance that a removed tunnel is one on a busy link
 _SHRINK_RIVALS = 24  # tunnels compared for removal when the budget shrinks
 _TRIED = 20  # demands priced in full for each added tunnel
 _BLINK = 0.4  # the chance of overlooking one, so that the same tunnels do not come back
 _SKIPPING = 0.05
 _FORCED = 0.25  # the chance that an exchange starts with a move that need not gain
-_BUILDING, _JUDGING = 60.0, 150.0  # sharpness × MLU, where a tunnel gains 1% of the MLU
-_TEMPERATURE = 0.12  # in strides
+_SHARPNESS = 60.0  # times the MLU, where a tunnel gains 1% of the MLU
+_TEMPERATURE = 0.2  # in strides
 
 
 @tight_kernel
@@ -41,22 +41,22 @@ def exchange(demands: Demands, state: State, walk: Walk, until: int, heat: float
     record, tally = walk.record[0], state.tally[0]
     while tally.work < until:
         record.moves = 0
-        judging = _sharpness(state, walk, _JUDGING)
+        judging = _sharpness(state, walk, _SHARPNESS)
         before = _soft_mlu(state, judging)
         if remember(state, walk):
             record.changes = tally.changes - 1
-            use_potential(state, _sharpness(state, walk, _BUILDING))
+            use_potential(state, _sharpness(state, walk, _SHARPNESS))
             if not _undo_one(demands, state, walk, int64(_SHRINK_RIVALS), boolean(True), int64(-1)):
                 return False
             continue
-        use_potential(state, _sharpness(state, walk, _BUILDING))
+        use_potential(state, _sharpness(state, walk, _SHARPNESS))
         link = _busy_link(state)
         for turn in range(1 + int(draw(state) * _MOST_REMOVED)):
             crossing = link if draw(state) < _REMOVE_FROM_BUSY else -1
             rivals = 1 + int(draw(state) * 0.3 * tally.changes**0.4)
             _undo_one(demands, state, walk, rivals, turn == 0 or draw(state) < 0.5, crossing)
         removed = record.moves
-        building = _BUILDING * np.exp(2 * draw(state) - 1)
+        building = _SHARPNESS * np.exp(2 * draw(state) - 1)
         if draw(state) < _FORCED:
             _force_one(demands, state, walk)
         for _ in range(removed + 4):
@@ -142,7 +142,7 @@ def _crosses(demands: Demands, state: State, demand: int, link: int) -> bool:
 @tight_kernel
 def _force_one(demands: Demands, state: State, walk: Walk) -> None:
     """Move a large demand off a busy link at any price; the moves that follow may make room."""
-    use_potential(state, _sharpness(state, walk, _BUILDING) * (0.02 + 0.3 * draw(state) ** 2))
+    use_potential(state, _sharpness(state, walk, _SHARPNESS) * (0.02 + 0.3 * draw(state) ** 2))
     link = _busy_link(state)
     start, stop = demands.cross_at[link], demands.cross_at[link + 1]
     if start == stop:
