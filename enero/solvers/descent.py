@@ -12,7 +12,9 @@ _SHARPEST = 3000.0  # times the bound
 def descend(demands: Demands, state: State, walk: Walk, bound: float, allowance: Allowance) -> None:
     """Sweep with a falling fee and a rising sharpness, so that large gains are taken first."""
     goal = walk.record["goal"][0]
-    fee, sharpness, lowest, stalled = 0.1 * (state.mlu - bound), 0.0, state.mlu, 0
+    # A fee far above what the present tunnels gained would only take them out again.
+    fee = (state.mlu - bound) / max(state.count("changes") / 4, 10)
+    sharpness, lowest, stalled = 0.0, state.mlu, 0
     while state.mlu > goal and fee > 1e-9 * bound and stalled < 2:
         sharpness = min(max(1.15 * sharpness, 4 / (state.mlu - bound)), _SHARPEST / bound)
         demand = 0

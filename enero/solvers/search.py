@@ -33,11 +33,14 @@ def search(problem: Problem, state: State, effort: float | None = None) -> Route
     allowance = allow(state, deadline, work)
     if problem.budget > _FEW:
         _open(problem, state, walk, allowance.share(state, 0.5, _OPENING_WORK))
+    repeats = deadline.is_set and not effort
     while problem.budget:
-        _lower(problem, state, walk, allowance, rounds)
+        # Descent ends by itself, and on a large network gains most, so time alone may limit it.
+        descents = allow(state, deadline, math.inf) if repeats else allowance
+        _lower(problem, state, walk, allowance, descents, rounds)
         rest = allowance.share(state, 1.0, scale * _SHRINKING * usual_work(demands))
         _shrink(problem, state, walk, rest)
-        if effort or not deadline.is_set or problem.is_enough(walk.best_mlu):
+        if not repeats or problem.is_enough(walk.best_mlu):
             break
         work *= _GROWTH
         allowance, rounds = allow(state, deadline, work), rounds[-1:]
@@ -63,13 +66,20 @@ def _lower(
     state: State,
     walk: Walk,
     allowance: Allowance,
+    descents: Allowance,
     rounds: list[tuple[int, float]],
 ) -> None:
     walk.record["goal"], walk.record["changes"] = problem.goal, problem.max_changes
     for midpoints, share in rounds:
         walk.record["midpoints"] = midpoints
         if problem.budget > _FEW:
-            descend(problem.demands, state, walk, problem.bound, allowance.share(state, 0.6))
+            descend(
+                problem.demands,
+                state,
+                walk,
+                problem.bound,
+                descents.share(state, 0.6 if descents.work < math.inf else 0.9),
+            )
             adopt(problem.demands, state, walk.best_routes())
             share *= 0.85  # keeps some for shrinking
         _anneal(problem, state, walk, allowance.share(state, share), until_goal=True)
