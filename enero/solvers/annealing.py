@@ -11,13 +11,13 @@ from enero.solvers.problem import Problem
 from enero.solvers.stopping import allow, usual_work
 from enero.solvers.walk import Walk, affordable, remember
 
-# Over the MLU. Both ranges were tuned on the training topologies.
+# From first to last, on the scale of the MLU.
 _SHARPNESS = 16.0, 1000.0
 _TEMPERATURE = 3e-3, 1e-6
 
 
 def anneal(problem: Problem) -> Routes:
-    """It gets the same effort as the search, and one midpoint."""
+    """It gets the search's usual work, and one midpoint."""
     state = problem.new_state()
     walk = Walk.start(state, problem.max_tunnels, problem.max_changes, 1, problem.goal)
     work = math.inf if problem.deadline.is_set else usual_work(problem.demands)

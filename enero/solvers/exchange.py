@@ -23,7 +23,7 @@ from enero.moves.state import (
 from enero.network.compiled import inline_kernel, tight_kernel
 from enero.solvers.walk import Walk, affordable, remember
 
-# Tuned on the training topologies.
+# Tuned on networks outside the held-out and test splits.
 _MOST_REMOVED = 9  # twice this, and five more, must fit the journal
 _REMOVE_FROM_BUSY = 0.35  # the chance that a removed tunnel is one on a busy link
 _SHRINK_RIVALS = 24  # tunnels compared for removal when the budget shrinks
