@@ -16,7 +16,6 @@ from enero.network.errors import InputError
 from enero.workspace import STATE, configure_pipeline, find_workspace, tracking_uri
 
 _HOST = "127.0.0.1"
-_PAGES = {"mlflow": "/#/experiments?workflowType=machine_learning", "prefect": "/runs"}
 
 
 def ui(
@@ -34,7 +33,10 @@ def ui(
     os.chdir(workspace)
     configure_pipeline()
     os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+    from enero.tracking.runs import runs_page
+
     state = workspace / STATE
+    pages = {"mlflow": runs_page(state), "prefect": "/runs"}
     store = [
         "--backend-store-uri",
         tracking_uri(state),
@@ -58,7 +60,7 @@ def ui(
             for name, words in commands.items()
         ]
         try:
-            _watch(servers, ports)
+            _watch(servers, ports, pages)
             echo(f"A server stopped. Its output is in {log.name}.", err=True)
             raise Exit(1)
         except KeyboardInterrupt:
@@ -70,7 +72,9 @@ def ui(
                 server.wait()
 
 
-def _watch(servers: list[subprocess.Popen[bytes]], ports: dict[str, int]) -> None:
+def _watch(
+    servers: list[subprocess.Popen[bytes]], ports: dict[str, int], pages: dict[str, str]
+) -> None:
     """Give each address once it answers; return when a server ends."""
     starting = dict(ports)
     echo("Starting MLflow and Prefect. Ctrl-C stops both.")
@@ -78,7 +82,7 @@ def _watch(servers: list[subprocess.Popen[bytes]], ports: dict[str, int]) -> Non
         for name, port in list(starting.items()):
             with socket.socket() as probe:
                 if probe.connect_ex((_HOST, port)) == 0:
-                    echo(f"{name:8} http://{_HOST}:{starting.pop(name)}{_PAGES[name]}")
+                    echo(f"{name:8} http://{_HOST}:{starting.pop(name)}{pages[name]}")
         time.sleep(0.3)
 
 

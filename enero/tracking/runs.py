@@ -32,6 +32,13 @@ def open_client(state: Path) -> MlflowClient:
     return MlflowClient(tracking_uri(state))
 
 
+def runs_page(state: Path) -> str:
+    """The latest experiment's runs. By itself, MLflow opens on its pages for language models."""
+    latest = open_client(state).search_experiments(order_by=["creation_time DESC"])
+    page = f"experiments/{latest[0].experiment_id}/runs" if latest else "experiments"
+    return f"/#/{page}?workflowType=machine_learning"
+
+
 class TrackedRun:
     def __init__(self, state: Path, experiment: str, record: Record) -> None:
         self.client = open_client(state)
@@ -102,7 +109,6 @@ class TrackedRun:
                 self.client.restore_experiment(found.experiment_id)
             return found.experiment_id
         served = tracking_uri(state).startswith("http")  # a server has its own artifact store
-        # Without the tag, MLflow opens the experiment on its page for language-model traces.
         tags = {"mlflow.experimentKind": "custom_model_development"}
         return self.client.create_experiment(
             name, None if served else str(state / "artifacts"), tags
