@@ -2,7 +2,6 @@
 
 import os
 import time
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -94,6 +93,11 @@ class Planner:
         with deadline.catching_ctrl_c():
             outcome, bound = self._solve(volumes, deployed, options, model, deadline, watch)
             before, after = table.loads(volumes), table.loads(volumes, outcome.tunnels)
+        if topology.mlu(after) > topology.mlu(before):
+            if max_changes is None or len(deployed) <= max_changes:
+                outcome.tunnels, after = {}, before
+            else:
+                outcome.warnings.append("IGP routing would be better, but is beyond --max-changes.")
         mlu = topology.mlu(after)
         if target_mlu is not None and mlu > target_mlu * (1 + 1e-9):
             why = "No plan can reach" if target_mlu < bound else "This plan does not reach"
@@ -102,7 +106,9 @@ class Planner:
             outcome.warnings.append("Deployed tunnels with two midpoints were kept as they are.")
         if deadline.interrupted:
             outcome.warnings.append("Interrupted: this is the best plan found so far.")
-        changes = changes_between(topology, volumes, deployed, outcome.tunnels)
+        changes = None
+        if from_plan is not None:
+            changes = changes_between(topology, volumes, deployed, outcome.tunnels)
         return Plan(
             self._routing,
             method,
@@ -113,7 +119,7 @@ class Planner:
             named_tunnels(topology, volumes, outcome.tunnels),
             link_loads(topology, before, after),
             watch.seconds,
-            None if from_plan is None else changes,
+            changes,
             (*topology.notes, *demands.notes, *outcome.warnings),
         )
 
@@ -141,10 +147,6 @@ class Planner:
             outcome = Outcome(dict(list(deployed.items())[problem.max_changes :]))
         if not bound.converged:
             outcome.warnings.append("The lower bound did not converge. It holds, but may be loose.")
-        if self._table.mlu(volumes, outcome.tunnels) > self._table.mlu(volumes):
-            if len(deployed) <= problem.max_changes:
-                return replace(outcome, tunnels={}), bound.value
-            outcome.warnings.append("IGP routing would be better, but is beyond --max-changes.")
         return outcome, bound.value
 
 
