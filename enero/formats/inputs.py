@@ -9,12 +9,13 @@ import numpy as np
 
 from enero.formats import repetita
 from enero.formats.arrays import topology_from_array, traffic_from_array
+from enero.formats.reading import AS_WRITTEN, Reading
 from enero.network.errors import InputError
 from enero.network.topology import Topology
-from enero.network.traffic import Traffic
+from enero.network.traffic import Series, Traffic
 
 
-def as_topology(source: Any) -> Topology:
+def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
     if isinstance(source, Topology):
         return source
     if isinstance(source, str | os.PathLike):
@@ -31,6 +32,16 @@ def as_topology(source: Any) -> Topology:
         return topology_from_array(source)
     kind = type(source).__name__
     raise InputError(f"A topology cannot be a {kind}. Give a path, a graph, a frame or an array.")
+
+
+def as_series(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> Series:
+    if isinstance(source, Series):
+        return source
+    if isinstance(source, np.ndarray) and source.ndim == 3:
+        volumes = np.stack([as_traffic(matrix, topology).volumes for matrix in source])
+        return Series(volumes, tuple(map(str, range(len(volumes)))))
+    traffic = as_traffic(source, topology)
+    return Series(traffic.volumes[None], ("0",), traffic.notes)
 
 
 def as_traffic(source: Any, topology: Topology) -> Traffic:

@@ -42,3 +42,12 @@ class Traffic:
     @property
     def demand_count(self) -> int:
         return int(np.count_nonzero(self.volumes))
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """One matrix or more, earliest first, as `volumes[matrix, source, destination]`."""
+
+    volumes: np.ndarray
+    times: tuple[str, ...]  # what the input calls each matrix, or its number from 0
+    notes: tuple[str, ...] = ()

@@ -1,0 +1,43 @@
+"""The arguments and options of every command that reads a network."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+from enero.formats.reading import Reading
+
+TopologyArgument = Annotated[str, Argument(help="A file, zoo:NAME or sndlib:NAME.")]
+TrafficArgument = Annotated[str, Argument(help="A file, a folder of them, or gravity.")]
+
+_HELP = {
+    "default_capacity": "For links that have none, such as 10G.",
+    "capacity_unit": "Of capacities that name none, such as Mbps.",
+    "traffic_unit": "Of volumes that name none, such as kbps.",
+    "weights": "A column, hops or inverse-capacity.",
+    "links": "A link list holds each link once, or is directed.",
+    "matrix": "Of a series, only this one (from 0), or a range such as 0:24.",
+    "drop_unroutable": "Leave out demands that have no path.",
+}
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn the command's keyword `reading` into an option for each field of `Reading`."""
+
+    @functools.wraps(command)
+    def wrapper(**values: Any) -> None:
+        reading = Reading(**{name: values.pop(name) for name in _HELP})
+        command(**values, reading=reading)
+
+    parameters = dict(inspect.signature(command).parameters)
+    template = parameters.pop("reading")
+    for name, text in _HELP.items():
+        default = getattr(Reading, name)
+        option = Option(f"--{name.replace('_', '-')}", help=text)
+        kind: Any = Annotated[bool, option] if default is False else Annotated[str | None, option]
+        parameters[name] = template.replace(name=name, annotation=kind, default=default)
+    wrapper.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return wrapper
