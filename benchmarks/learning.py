@@ -24,7 +24,7 @@ from enero.formats.repetita import read_topology, read_traffic
 from enero.planning.methods import search_from_policy, solve
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
-from enero.planning.planner import pose_problem
+from enero.planning.posing import Start, pose_problem
 from enero.planning.stopwatch import Stopwatch
 from enero.planning.warmup import load_method
 from enero.settings import load_settings
@@ -51,7 +51,9 @@ def run(
     used = model if options.method in LEARNED else None
     load_method(options, used)
     table, volumes, deadline = network.table, network.volumes[matrix], Deadline()
-    problem = pose_problem(table, volumes, {}, options, network.bounds[matrix], deadline)
+    problem = pose_problem(
+        table, volumes, Start.of(table, {}, None), options, network.bounds[matrix], deadline
+    )
     deadline.at, started = time.perf_counter() + seconds, time.process_time()
     if options.method == "full":  # only the half of it that starts from the policy
         tunnels = problem.demands.decode(search_from_policy(problem, model, Stopwatch()).routes())

@@ -1,9 +1,12 @@
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
@@ -103,6 +106,14 @@ def write_repetita(folder, topology, volumes, name="net"):
 def run_enero(*arguments, **options):
     command = [sys.executable, "-m", "enero", *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, **options)
+
+
+def find_program(name):
+    """Without it the test skips, but fails in CI, which sets ENERO_REQUIRE_TOOLS."""
+    if not (found := shutil.which(name)):
+        give_up = pytest.fail if os.environ.get("ENERO_REQUIRE_TOOLS") else pytest.skip
+        give_up(f"{name} is not installed")
+    return found
 
 
 def check_plan(graph, demands, plan):

@@ -5,9 +5,12 @@ import sys
 
 import typer
 
+from enero.cli.failures import failures
 from enero.cli.init import init
 from enero.cli.inspect import inspect
 from enero.cli.optimize import optimize
+from enero.cli.replay import replay
+from enero.cli.report import report
 from enero.cli.ui import ui
 from enero.network.errors import InputError
 
@@ -18,7 +21,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (optimize, inspect, init, ui):
+for command in (optimize, inspect, failures, replay, report, init, ui):
     app.command()(command)
 
 

@@ -18,15 +18,16 @@ from enero.network.topology import Topology
 PlanSource = Plan | dict[str, Any] | str | os.PathLike[str]
 
 
+def read_plan(source: PlanSource) -> dict[str, Any]:
+    if isinstance(source, str | os.PathLike):
+        return read_json(Path(source), "plan", FORMAT)
+    document = source.to_dict() if isinstance(source, Plan) else source
+    return check_format(document, "from_plan", "plan", FORMAT)
+
+
 def read_tunnels(source: PlanSource, topology: Topology, table: PathTable) -> Tunnels:
     """Only `format` and `tunnels` are needed, so deployed tunnels can be written by hand."""
-    place = place_of(source, "from_plan")
-    if isinstance(source, str | os.PathLike):
-        document = read_json(Path(source), "plan", FORMAT)
-    else:
-        document = check_format(
-            source.to_dict() if isinstance(source, Plan) else source, place, "plan", FORMAT
-        )
+    place, document = place_of(source, "from_plan"), read_plan(source)
     if not isinstance(document.get("tunnels"), list):
         raise InputError(f"{place}: There is no list 'tunnels'. Give a plan that enero wrote.")
     tunnels: Tunnels = {}

@@ -10,8 +10,10 @@ from enero.moves.state import (
     DIRECT,
     Demands,
     State,
+    added,
     entries,
     joined,
+    permitted,
     pressure,
     route_by,
     segments,
@@ -46,13 +48,13 @@ def link_cost(state: State, link: int, extra: float) -> float:
 
 @inline_kernel
 def segment_cost(
-    demands: Demands, state: State, start: int, end: int, volume: float, limit: float
+    demands: Demands, state: State, demand: int, start: int, end: int, volume: float, limit: float
 ) -> float:
     """Gives up, and returns infinity, once the cost reaches `limit`."""
     cost, read, sharpness = 0.0, 2, state.tally[0].sharpness
     for entry in entries(demands, start, end):
         link = demands.links[entry]
-        extra = volume * demands.shares[entry] * demands.inverse_capacities[link]
+        extra = added(demands, demand, entry, volume)
         # The tangent lies below the potential, and often rules a route out with no exponential.
         if cost + state.prices[link] * sharpness * extra >= limit:
             cost = np.inf
@@ -69,7 +71,9 @@ def route_cost(demands: Demands, state: State, demand: int, route: int, sign: fl
     cost = 0.0
     for start, end in segments(demands, demand, route):
         if start != end:
-            cost += segment_cost(demands, state, start, end, sign * demands.volumes[demand], np.inf)
+            cost += segment_cost(
+                demands, state, demand, start, end, sign * demands.volumes[demand], np.inf
+            )
     return cost
 
 
@@ -106,17 +110,19 @@ def best_move(
     # A route must win by more than rounding, so that of equal routes the simplest stays.
     margin = 1 - 1e-9
     if now != DIRECT:
-        cost = segment_cost(demands, state, source, destination, volume, limit)
+        cost = segment_cost(demands, state, demand, source, destination, volume, limit)
         if cost < limit:
             best, limit = DIRECT, cost * margin
     out, back = state.scratch[0], state.scratch[1]
     for node in range(len(out)):
         out[node] = back[node] = np.inf
+        if not permitted(demands, demand, route_by(node, -1)):
+            continue
         if joined(demands, node, destination) and node != source:
-            back[node] = segment_cost(demands, state, node, destination, volume, limit)
+            back[node] = segment_cost(demands, state, demand, node, destination, volume, limit)
         room = limit if midpoints == 2 else limit - back[node]
         if room > 0 and joined(demands, source, node) and node != destination:
-            out[node] = segment_cost(demands, state, source, node, volume, room)
+            out[node] = segment_cost(demands, state, demand, source, node, volume, room)
         cost = out[node] + back[node]
         if cost < limit and route_by(node, -1) != now and abs(cost - present) > 1e-9 * present:
             best, limit = route_by(node, -1), cost * margin
@@ -133,8 +139,9 @@ def best_move(
         for two in range(start, stop):
             ends = out[one] + back[two]
             if ends < limit and joined(demands, one, two) and route_by(one, two) != now:
-                cost = ends + segment_cost(demands, state, one, two, volume, limit - ends)
-                if cost < limit and abs(cost - present) > 1e-9 * present:
+                cost = ends + segment_cost(demands, state, demand, one, two, volume, limit - ends)
+                better = cost < limit and abs(cost - present) > 1e-9 * present
+                if better and permitted(demands, demand, route_by(one, two)):
                     best, limit = route_by(one, two), cost * margin
         if turn >= link_count:
             if out[one] >= limit:

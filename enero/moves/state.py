@@ -44,6 +44,12 @@ class Demands(NamedTuple):
     inverse_capacities: np.ndarray
     tails: np.ndarray
     heads: np.ndarray
+    # Empty, unless each "link" is a link in one scenario: see `solvers.scenarios`.
+    scenario: np.ndarray
+    profile: np.ndarray  # [demand, scenario]: its volume there, over `volumes`
+    # Empty, unless constraints limit the routes.
+    lengths: np.ndarray  # [node, node]; the diagonal is infinite for a barred midpoint
+    longest: np.ndarray  # [demand]
 
     @classmethod
     def of(cls, table: PathTable, volumes: np.ndarray, also: Tunnels | None = None) -> "Demands":
@@ -57,7 +63,7 @@ class Demands(NamedTuple):
         return cls(
             *ends,
             volumes[ends],
-            *_index_crossings(table, *ends),
+            *index_crossings(table, *ends),
             table.loads(volumes) / table.capacities,
             table.first,
             table.last,
@@ -66,6 +72,10 @@ class Demands(NamedTuple):
             1 / table.capacities,
             table.tails,
             table.heads,
+            np.empty(0, np.int32),
+            np.empty((0, 0)),
+            np.empty((0, 0)),
+            np.empty(0),
         )
 
     def matrix(self) -> np.ndarray:
@@ -168,15 +178,39 @@ def joined(demands: Demands, start: int, end: int) -> bool:
 
 
 @inline_kernel
+def permitted(demands: Demands, demand: int, route: int) -> bool:
+    """Whether a tunnel keeps to the constraints. One that does still does with a midpoint less."""
+    if not len(demands.longest):
+        return True
+    length = 0.0
+    for start, end in segments(demands, demand, route):
+        if end != demands.destinations[demand]:
+            length += demands.lengths[end, end]
+        if start != end:
+            length += demands.lengths[start, end]
+    return length <= demands.longest[demand]
+
+
+@inline_kernel
 def is_routable(demands: Demands, demand: int, route: int) -> bool:
     """For a route of at most one midpoint."""
     (source, one), _, (_, destination) = segments(demands, demand, route)
-    return route == DIRECT or (joined(demands, source, one) and joined(demands, one, destination))
+    exists = joined(demands, source, one) and joined(demands, one, destination)
+    return route == DIRECT or (exists and permitted(demands, demand, route))
 
 
 @inline_kernel
 def entries(demands: Demands, start: int, end: int) -> range:
     return range(demands.first[start, end], demands.last[start, end])
+
+
+@inline_kernel
+def added(demands: Demands, demand: int, entry: int, volume: float) -> float:
+    """The utilisation that so much of a demand adds to an entry's link."""
+    link = demands.links[entry]
+    if len(demands.scenario):
+        volume *= demands.profile[demand, demands.scenario[link]]
+    return volume * demands.shares[entry] * demands.inverse_capacities[link]
 
 
 @inline_kernel
@@ -186,9 +220,7 @@ def shift(demands: Demands, state: State, demand: int, route: int, sign: float) 
     for start, end in segments(demands, demand, route):
         for entry in entries(demands, start, end):
             link = demands.links[entry]
-            state.utilisation[link] += (
-                volume * demands.shares[entry] * demands.inverse_capacities[link]
-            )
+            state.utilisation[link] += added(demands, demand, entry, volume)
             state.prices[link] = pressure(state, state.utilisation[link])
             tally.work += 2
 
@@ -255,7 +287,7 @@ def draw(state: State) -> float:
 
 
 @kernel
-def _index_crossings(
+def index_crossings(
     table: PathTable, sources: np.ndarray, destinations: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     cross_at = np.zeros(len(table.capacities) + 2, np.int64)

@@ -1,5 +1,6 @@
 """Both routing models as one sparse table: the share of each pair's traffic on each link."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Literal, NamedTuple, get_args
 
@@ -7,7 +8,7 @@ import numpy as np
 
 from enero.network.compiled import kernel
 from enero.network.errors import InputError
-from enero.network.shortest import Adjacency, shortest_tree
+from enero.network.shortest import Adjacency, find_next_hops, shortest_tree
 from enero.network.topology import Topology
 
 Routing = Literal["ecmp", "single"]
@@ -15,9 +16,6 @@ ROUTINGS: tuple[Routing, ...] = get_args(Routing)
 
 # Midpoints by (source, destination).
 Tunnels = dict[tuple[int, int], tuple[int, ...]]
-
-# Sums of decimal weights differ in their last bits: 0.1 + 0.2 must tie with 0.3.
-_TIE = 1e-13
 
 
 class PathTable(NamedTuple):
@@ -33,23 +31,18 @@ class PathTable(NamedTuple):
     capacities: np.ndarray
 
     @classmethod
-    def of(cls, topology: Topology, routing: str) -> "PathTable":
-        if routing not in ROUTINGS:
-            raise InputError(f"There is no routing {routing!r}. Use {' or '.join(ROUTINGS)}.")
-        split = routing == "ecmp"
-        lengths = topology.weights if split else np.ones(topology.link_count)
-        rows = _build(Adjacency.of(topology), lengths, split)
+    def of(cls, topology: Topology, routing: str, down: Sequence[int] = ()) -> "PathTable":
+        """`down` lists links that have failed."""
+        rows = _build(Adjacency.of(topology), *link_lengths(topology, routing, down))
         return cls(*rows, topology.tails, topology.heads, topology.capacities)
 
     def loads(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """The traffic on each link, where each tunnel's demand travels segment by segment."""
-        segments = volumes.copy()
-        for pair in tunnels or {}:
-            segments[pair] = 0.0
-        for (source, destination), via in (tunnels or {}).items():
-            for segment in pairwise((source, *via, destination)):
-                segments[segment] += volumes[source, destination]
-        return _loads(self, segments)
+        return _loads(self, by_segment(volumes, tunnels or {}))
+
+    def peak_loads(self, series: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
+        """Each link's highest load under any of the matrices."""
+        return np.max([self.loads(volumes, tunnels) for volumes in series], axis=0)
 
     def mlu(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> float:
         return float((self.loads(volumes, tunnels) / self.capacities).max())
@@ -57,6 +50,27 @@ class PathTable(NamedTuple):
     def unroutable(self, volumes: np.ndarray) -> np.ndarray:
         """The (source, destination) of each demand that has no path."""
         return np.argwhere((volumes > 0) & np.isinf(self.distances))
+
+
+def link_lengths(topology: Topology, routing: str, down: Sequence[int]) -> tuple[np.ndarray, bool]:
+    """What the IGP takes each link's length to be, and whether it splits over equal paths."""
+    if routing not in ROUTINGS:
+        raise InputError(f"There is no routing {routing!r}. Use {' or '.join(ROUTINGS)}.")
+    split = routing == "ecmp"
+    lengths = topology.weights.copy() if split else np.ones(topology.link_count)
+    lengths[list(down)] = np.inf
+    return lengths, split
+
+
+def by_segment(volumes: np.ndarray, tunnels: Tunnels) -> np.ndarray:
+    """`volumes[source, destination, ...]`, with each tunnel's demand moved onto its segments."""
+    segments = volumes.copy()
+    for pair in tunnels:
+        segments[pair] = 0.0
+    for (source, destination), via in tunnels.items():
+        for segment in pairwise((source, *via, destination)):
+            segments[segment] += volumes[source, destination]
+    return segments
 
 
 @kernel
@@ -95,15 +109,7 @@ def _build(
         for node in order[1:]:
             if used + link_count > len(links):
                 links, shares = np.concatenate((links, links)), np.concatenate((shares, shares))
-            count = 0
-            for link in graph.leaving[graph.leave_at[node] : graph.leave_at[node + 1]]:
-                ahead = distances[graph.heads[link]]
-                ties = ahead < distances[node] and ahead + lengths[link] <= distances[node] * (
-                    1 + _TIE
-                )
-                if (ties or link == tree[node]) and (split or not count):
-                    next_hops[count] = link
-                    count += 1
+            count = find_next_hops(graph, lengths, split, distances, tree, node, next_hops)
             start = used
             for link in next_hops[:count]:
                 links[used], shares[used] = link, 1.0 / count

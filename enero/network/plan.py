@@ -39,6 +39,14 @@ class Changes:
 
 
 @dataclass(frozen=True)
+class Protection:
+    """The MLU after the worst single link failure."""
+
+    mlu_before: float
+    mlu_after: float
+
+
+@dataclass(frozen=True)
 class Plan:
     """`before` is IGP routing. Nodes go by their labels."""
 
@@ -53,6 +61,8 @@ class Plan:
     seconds: dict[str, float] = field(compare=False)
     changes: Changes | None = None
     warnings: tuple[str, ...] = ()
+    matrices: int = 1  # of several, each MLU, load and volume is its own peak
+    protection: Protection | None = None
 
     @property
     def gap(self) -> float:

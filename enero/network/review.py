@@ -1,33 +1,16 @@
 """A plan's tunnels on a network and its traffic: all that a change review asks about."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from enero.network.failures import Failure, single_failures
 from enero.network.paths import PathTable, Tunnels
 from enero.network.topology import Topology
 
-
-@dataclass(frozen=True)
-class CutOff:
-    source: str
-    destination: str
-    volume: float
-
-
-@dataclass(frozen=True)
-class Failure:
-    """The network once the IGP has converged. Of a series, the worst matrix counts."""
-
-    kind: str  # link or node
-    nodes: tuple[str, ...]  # the link's two ends, or the node
-    links: tuple[int, ...]  # those that go down, by position in the input
-    mlu_igp: float
-    mlu_plan: float
-    worse: bool
-    broken_tunnels: int  # their traffic falls back on the IGP's path
-    cut_off_volume: float
-    cut_off: tuple[CutOff, ...]
+FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +20,74 @@ class Review:
     topology: Topology
     routing: str
     table: PathTable
-    matrices: int
-    volumes: np.ndarray  # [source, destination]
+    series: np.ndarray  # [matrix, source, destination]
     tunnels: Tunnels
-    loads_before: np.ndarray
-    loads_after: np.ndarray
-    lower_bound: float
-    failures: tuple[Failure, ...]
     warnings: tuple[str, ...]
+
+    @cached_property
+    def volumes(self) -> np.ndarray:
+        return self.series.max(axis=0)
+
+    @cached_property
+    def loads(self) -> dict[str, np.ndarray]:
+        plans: dict[str, Tunnels] = {"before": {}, "after": self.tunnels}
+        return {when: self.table.peak_loads(self.series, plan) for when, plan in plans.items()}
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        return single_failures(self.topology, self.routing, self.series, self.tunnels)
+
+    def mlu(self, when: str) -> float:
+        return self.topology.mlu(self.loads[when])
+
+    def worst(self, kind: str) -> dict[str, float]:
+        """The highest MLU after a failure of that kind."""
+        chosen = [failure for failure in self.failures if failure.kind == kind]
+        return {
+            "before": max(failure.mlu_igp for failure in chosen),
+            "after": max(failure.mlu_plan for failure in chosen),
+        }
+
+    def name(self, failure: Failure) -> str:
+        """Parallel links are told apart by their position among the plan's links."""
+        topology, (nodes, links) = self.topology, failure.outage
+        name = " - ".join(topology.labels[node] for node in nodes)
+        alike = (topology.tails == nodes[0]) & (topology.heads == nodes[-1])
+        return f"{name} (link {links[0]})" if alike.sum() > 1 else name
+
+    def stranded(self, failure: Failure) -> list[str]:
+        """A few nodes, at one of which every demand that is cut off starts or ends."""
+        low, high = np.sort(failure.cut_off, axis=1).T
+        counts = np.bincount(failure.cut_off.ravel(), minlength=self.topology.node_count)
+        if failure.kind == "node":
+            counts[failure.outage.nodes[0]] += len(low)
+        nodes = np.unique(np.where(counts[low] >= counts[high], low, high))
+        return [self.topology.labels[node] for node in nodes]
+
+    def failures_document(self) -> dict[str, Any]:
+        labels = self.topology.labels
+        failures = [
+            {
+                "kind": failure.kind,
+                "nodes": [labels[node] for node in failure.outage.nodes],
+                "links": failure.outage.links,
+                "mlu_igp": failure.mlu_igp,
+                "mlu_plan": failure.mlu_plan,
+                "worse": failure.worse,
+                "broken_tunnels": failure.broken_tunnels,
+                "cut_off_volume": failure.cut_off_volume,
+                "cut_off": [
+                    {"source": labels[s], "destination": labels[d], "volume": self.volumes[s, d]}
+                    for s, d in failure.cut_off.tolist()
+                ],
+            }
+            for failure in self.failures
+        ]
+        return {
+            "format": FORMAT,
+            "routing": self.routing,
+            "mlu_before": self.mlu("before"),
+            "mlu_after": self.mlu("after"),
+            "failures": failures,
+            "warnings": self.warnings,
+        }

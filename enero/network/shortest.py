@@ -7,6 +7,9 @@ import numpy as np
 from enero.network.compiled import kernel
 from enero.network.topology import Topology
 
+# Sums of decimal weights differ in their last bits: 0.1 + 0.2 must tie with 0.3.
+_TIE = 1e-13
+
 
 class Adjacency(NamedTuple):
     """The links into node v are `entering[enter_at[v]:enter_at[v + 1]]`; `leaving` likewise."""
@@ -64,6 +67,28 @@ def shortest_tree(
                 keys[slot], nodes[slot] = through, tail
                 queued += 1
     return distances, order[:settled], next_link
+
+
+@kernel
+def find_next_hops(
+    graph: Adjacency,
+    lengths: np.ndarray,
+    split: bool,
+    distances: np.ndarray,
+    tree: np.ndarray,
+    node: int,
+    found: np.ndarray,
+) -> int:
+    """Put the node's links towards the tree's root in `found`, and count them."""
+    count = 0
+    for position in range(graph.leave_at[node], graph.leave_at[node + 1]):
+        link = graph.leaving[position]
+        ahead = distances[graph.heads[link]]
+        ties = ahead < distances[node] and ahead + lengths[link] <= distances[node] * (1 + _TIE)
+        if (ties or link == tree[node]) and (split or not count):
+            found[count] = link
+            count += 1
+    return count
 
 
 @kernel

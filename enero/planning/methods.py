@@ -7,6 +7,7 @@ from enero.agents.picker.policy import LONGEST_HORIZON
 from enero.episode.batch import Episodes
 from enero.moves.state import Routes, State, adopt
 from enero.network.paths import Tunnels
+from enero.network.plan import Protection
 from enero.planning.options import Options
 from enero.planning.stopwatch import Stopwatch
 from enero.solvers.problem import Problem
@@ -20,6 +21,7 @@ _PICKS_IN_A_LARGE_BUDGET = 16
 class Outcome:
     tunnels: Tunnels
     warnings: list[str] = field(default_factory=list)
+    protection: Protection | None = None
 
 
 def solve(problem: Problem, options: Options, model: Model | None, watch: Stopwatch) -> Outcome:

@@ -1,9 +1,10 @@
 """The options of one planning job, checked."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
+from enero.formats.constraints import ConstraintsSource
 from enero.formats.plans import PlanSource
 from enero.network.errors import InputError, suggestion
 
@@ -24,6 +25,8 @@ class Options:
     gap: float | None = None
     max_midpoints: int = 2
     seed: int = 0
+    protect: bool = False
+    constraints: ConstraintsSource | None = None
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -44,6 +47,20 @@ class Options:
                 f"The method {self.method} cannot start from deployed tunnels. "
                 f"With --from, use one of {', '.join(_CAN_REPLAN)}."
             )
+
+    def for_matrices(self, count: int) -> "Options":
+        """Only the search knows of series, failures and constraints, so `full` becomes it."""
+        wanted = {
+            f"{count} matrices at once (--matrix picks one)": count > 1,
+            "--protect": self.protect,
+            "--constraints": self.constraints is not None,
+        }
+        needs = [name for name, is_wanted in wanted.items() if is_wanted]
+        if not needs or self.method in ("search", "igp"):
+            return self
+        if self.method != "full":
+            raise InputError(f"The method {self.method} cannot plan with {needs[0]}. Use search.")
+        return replace(self, method="search")
 
     def goal(self, bound: float) -> float:
         """The MLU at which to stop lowering it."""

@@ -22,18 +22,25 @@ from enero.solvers.problem import Problem
 from enero.solvers.stopping import Deadline, allow
 from enero.solvers.walk import Walk
 
+_TRIANGLE = Topology.from_links("abc", [(0, 1, 1.0, 1.0), (0, 2, 2.0, 1.0), (2, 1, 2.0, 1.0)])
 _loaded: set[tuple[str, bool]] = set()
 
 
 @cache
 def load_network_kernels() -> Problem:
     """A triangle whose one demand is better off going round."""
-    links = [(0, 1, 1.0, 1.0), (0, 2, 2.0, 1.0), (2, 1, 2.0, 1.0)]
-    topology, volumes = Topology.from_links("abc", links), np.zeros((3, 3))
+    topology, volumes = _TRIANGLE, np.zeros((3, 3))
     volumes[0, 1] = 1.0
     table, bound = PathTable.of(topology, "ecmp"), lower_bound(topology, volumes, 0).value
     demands = Demands.of(table, volumes)
     return Problem(table, demands, bound, 0.6, Deadline(), 0, 2, 1, 1, demands.encode({}))
+
+
+@cache
+def load_scenarios() -> None:
+    from enero.solvers.scenarios import Scenarios
+
+    Scenarios(_TRIANGLE, "ecmp", np.zeros((1, 3, 3)), {}, failures=False).peaks({})
 
 
 def load_method(options: Options, model: Model | None) -> None:

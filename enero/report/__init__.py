@@ -1,1 +1,1 @@
-"""Pictures of results."""
+"""Pictures, pages and tables of results."""

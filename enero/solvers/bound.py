@@ -14,6 +14,7 @@ import highspy
 import numpy as np
 
 from enero.network.compiled import kernel
+from enero.network.paths import PathTable
 from enero.network.shortest import Adjacency, shortest_tree
 from enero.network.topology import Topology
 
@@ -21,6 +22,7 @@ TOLERANCE = 1e-6
 _MOST_ROUNDS = 2000
 GROUPS = 8
 _WARM_UP_ROUNDS = 12
+_MOST_MATRICES, _MATRICES_TIMES_LINKS_SQUARED = 64, 400_000
 
 
 class Bound(NamedTuple):
@@ -43,6 +45,25 @@ def lower_bound(
         return _cheapest_loads(graph, prices, volumes, GROUPS)
 
     return bound_over(cheapest_loads, topology.capacities, seconds, interrupted)
+
+
+def series_bound(
+    topology: Topology,
+    table: PathTable,
+    volumes: np.ndarray,
+    seconds: float = math.inf,
+    interrupted: Callable[[], bool] = bool,
+) -> Bound:
+    """The highest bound of any one matrix, among those that IGP routing serves worst."""
+    deadline, best = time.perf_counter() + seconds, Bound(0.0, True)
+    ceilings = np.array([table.mlu(matrix) for matrix in volumes])
+    affordable = max(_MATRICES_TIMES_LINKS_SQUARED // topology.link_count**2, 2)
+    for matrix in np.argsort(-ceilings, kind="stable")[: min(affordable, _MOST_MATRICES)]:
+        left = deadline - time.perf_counter()
+        if ceilings[matrix] <= best.value or (best.value and (left <= 0 or interrupted())):
+            break
+        best = max(best, lower_bound(topology, volumes[matrix], left, interrupted))
+    return best
 
 
 def bound_over(

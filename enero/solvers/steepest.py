@@ -8,6 +8,7 @@ from enero.moves.state import (
     Demands,
     Routes,
     State,
+    added,
     entries,
     is_routable,
     move,
@@ -62,7 +63,6 @@ def _add(demands: Demands, load: np.ndarray, demand: int, route: int, sign: floa
     for start, end in segments(demands, demand, route):
         for entry in entries(demands, start, end):
             link = demands.links[entry]
-            share = demands.shares[entry] * demands.inverse_capacities[link]
-            load[link] += sign * demands.volumes[demand] * share
+            load[link] += added(demands, demand, entry, sign * demands.volumes[demand])
             highest = max(highest, load[link])
     return highest

@@ -90,14 +90,15 @@ class Allowance:
 
 def usual_work(demands: Demands) -> float:
     """The effort where no time limit is given: about 20 ms up to 100 links, and 4 s at most."""
-    nodes, links = len(demands.first), len(demands.igp_utilisation)
-    return min(3.3e6 * max(links / 100, 1) ** 2.1 * max(nodes / 110, 1) ** 1.2, 6e8)
+    nodes, links = len(demands.first), len(demands.tails)
+    work = min(3.3e6 * max(links / 100, 1) ** 2.1 * max(nodes / 110, 1) ** 1.2, 6e8)
+    return work * (len(demands.igp_utilisation) / links)  # scenarios make each move dearer
 
 
 def longest_work(demands: Demands) -> float:
     """The same where the goal is hard to reach. Small networks stay within 50 ms even then."""
     usual = usual_work(demands)
-    return usual if len(demands.igp_utilisation) <= 100 else max(1.6 * usual, 5e7)
+    return usual if len(demands.tails) <= 100 else max(1.6 * usual, 5e7)
 
 
 def allow(state: State, deadline: Deadline, work: float) -> Allowance:

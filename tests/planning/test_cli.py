@@ -83,7 +83,7 @@ def test_inspect(square_files):
         (["--method", "magic"], "no method 'magic'"),
         (["--model", "absent.npz"], "absent.npz: There is no such file"),
         (["--model", "models:/enero@champion"], "no MLflow store here"),
-        (["-o", "."], "Give -o a file"),
+        (["-o", "."], "Give a file that can be written"),
     ],
 )
 def test_bad_input_exits_with_2_and_one_message(square_files, model, options, message):

@@ -1,0 +1,63 @@
+"""`enero failures`."""
+
+import json
+from typing import TYPE_CHECKING
+
+from typer import echo
+
+from enero.cli import options
+from enero.cli.output import printable, show_notes
+from enero.cli.reading import TopologyArgument, TrafficArgument, with_reading
+from enero.cli.startup import start_kernels
+from enero.formats.reading import AS_WRITTEN, Reading
+
+if TYPE_CHECKING:
+    from enero.network.review import Review
+
+
+@with_reading
+def failures(
+    topology: TopologyArgument,
+    traffic: TrafficArgument,
+    plan: options.PlanArgument,
+    as_json: options.Json = False,
+    reading: Reading = AS_WRITTEN,
+) -> None:
+    """Show the MLU after each single link or node failure, with a plan's tunnels and without."""
+    start_kernels()
+    from enero.planning.reviewing import review_plan
+
+    review = review_plan(topology, traffic, plan, reading)
+    show_notes(review.warnings)
+    echo(json.dumps(review.failures_document(), indent=2) if as_json else _summary(review))
+
+
+def _summary(review: "Review") -> str:
+    from enero.report.tables import failure_rows
+
+    rows = failure_rows(review)
+    names = [f"{row['kind']} {printable(row['name'])}" for row in rows]
+    width = min(max(18, *map(len, names)), 50)
+
+    def line(name: str, before: float, after: float, *remarks: str) -> str:
+        return f"{name:{width}} {before:10.4f} {after:10.4f}  {'; '.join(remarks)}".rstrip()
+
+    lines = [f"{'MLU after':{width}} {'No tunnels':>10} {'With plan':>10}"]
+    for name, row in zip(names, rows, strict=True):
+        remarks = {
+            "WORSE": row["worse"],
+            f"broken tunnels: {row['broken_tunnels']}": row["broken_tunnels"],
+            f"demands cut off: {row['cut_off_demands']} (volume {row['cut_off_volume']:g}), "
+            f"to or from {printable(row['cut_off_at'])}": row["cut_off_demands"],
+        }
+        said = (remark for remark, applies in remarks.items() if applies)
+        lines.append(line(name, row["mlu_igp"], row["mlu_plan"], *said))
+    return "\n".join(
+        [
+            *lines,
+            "",
+            line("No failure", review.mlu("before"), review.mlu("after")),
+            *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in ("link", "node")),
+            f"The plan makes {sum(row['worse'] for row in rows)} of {len(rows)} failures worse.",
+        ]
+    )

@@ -1,0 +1,31 @@
+"""What commands write: notes, users' text at a terminal, and files."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from typer import echo
+
+from enero.network.errors import InputError
+
+
+def show_notes(warnings: Iterable[str]) -> None:
+    for warning in warnings:
+        echo(f"Note: {warning}", err=True)
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)
+
+
+def save(path: Path, data: bytes, inputs: Iterable[str | None] = ()) -> None:
+    """It never writes over one of the command's `inputs`."""
+    from enero.formats.stored import write_bytes
+
+    try:
+        if path.is_file() and any(
+            Path(each).is_file() and path.samefile(each) for each in inputs if each
+        ):
+            raise InputError(f"{path}: This is an input, and was left as it is. Write elsewhere.")
+        write_bytes(path, data)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}. Give a file that can be written.") from None

@@ -1,0 +1,142 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+
+import enero
+from enero.network.failures import single_failures
+from enero.network.outages import Converged, link_outages
+from enero.network.paths import PathTable
+from enero.network.topology import Topology
+from tests.deciding.oracle import every_plan, route
+from tests.helpers import (
+    both_ways,
+    instances,
+    random_instance,
+    run_enero,
+    seeds,
+    square,
+    tunnels_of,
+)
+
+
+def worst_link_failure(topology, series, tunnels):
+    outages = link_outages(topology)
+    return max(route(topology, m, tunnels, out.links)[0] for out in outages for m in series)
+
+
+def with_a_stub(topology, volumes):
+    """One more node, behind a bridge, so that failures cut traffic off and break tunnels."""
+    last = topology.node_count
+    links = zip(topology.tails, topology.heads, topology.capacities, topology.weights, strict=True)
+    links = [*links, (0, last, 40, 1), (last, 0, 40, 1)]
+    padded = np.pad(volumes, (0, 1), constant_values=0.5) * (1 - np.eye(last + 1))
+    return Topology.from_links([*topology.labels, "stub"], links), padded
+
+
+def test_the_square_by_hand(square_files, tmp_path):
+    (tmp_path / "plan.json").write_text(enero.optimize(*square_files).to_json())
+    found = json.loads(run_enero("failures", *square_files, "plan.json", "--json").stdout)
+    rows = {
+        "".join(f["nodes"]): (f["mlu_igp"], f["mlu_plan"], f["broken_tunnels"], f["cut_off_volume"])
+        for f in found["failures"]
+    }
+    assert rows == {
+        "ab": (1.2, 1.2, 0, 0),
+        "bd": (0.8, 0.8, 0, 0),
+        "ac": (1.2, 1.2, 0, 0),  # to c by d, and back to d
+        "cd": (1.2, 1.2, 0, 0),  # to c, and back by a
+        "a": (0.2, 0.2, 1, 12),
+        "b": (0.6, 0.6, 0, 8),
+        "c": (1.2, 1.2, 1, 0),  # the tunnel falls back on the IGP's path
+        "d": (0.6, 0.6, 1, 8),
+    }
+    assert found["failures"][5]["cut_off"] == [
+        {"source": "a", "destination": "b", "volume": 6},
+        {"source": "b", "destination": "d", "volume": 2},
+    ]
+    text = run_enero("failures", *square_files, "plan.json").stdout
+    assert "demands cut off: 2 (volume 8), to or from b" in text
+
+
+def test_it_names_what_a_plan_makes_worse_and_notices_other_inputs(square_files, tmp_path):
+    tunnel = {"source": "b", "destination": "d", "via": ["a"]}
+    plan = {"format": 1, "mlu_after": 0.5, "tunnels": [tunnel]}
+    (tmp_path / "plan.json").write_text(json.dumps(plan))
+    done = run_enero("failures", *square_files, "plan.json")
+    worse = {line[:10].strip() for line in done.stdout.splitlines() if "WORSE" in line}
+    assert worse == {"link a - b", "link a - c", "link c - d", "node c"}
+    assert "promised an MLU of 0.5000, and gives 1.4000" in done.stderr
+
+
+def test_parallel_links_fail_apart_and_both_ways():
+    links = [(0, 1, 10, 1), (0, 1, 40, 1), (1, 0, 40, 1), (1, 0, 10, 1), (0, 1, 99, 1)]
+    outages = link_outages(Topology.from_links("ab", links))
+    assert [outage.links for outage in outages] == [(0, 3), (1, 2), (4,)]
+
+
+@settings(max_examples=15)
+@given(instances, seeds)
+def test_failures_equal_plain_routing(instance, seed):
+    topology, volumes = with_a_stub(*instance)
+    rng, size = np.random.default_rng(seed), topology.node_count
+    series = np.stack([volumes, volumes * rng.uniform(0, 2, volumes.shape)])
+    stops = [rng.permutation(size)[: rng.integers(3, 5)].tolist() for _ in range(8)]
+    tunnels = {(first, last): tuple(via) for first, *via, last in stops}
+    for failure in single_failures(topology, "ecmp", series, tunnels):
+        for mlu, plan in ((failure.mlu_igp, {}), (failure.mlu_plan, tunnels)):
+            routed = [route(topology, matrix, plan, failure.outage.links) for matrix in series]
+            assert mlu == pytest.approx(max(value for value, _ in routed))
+        assert set(map(tuple, failure.cut_off.tolist())) == routed[0][1]
+
+
+@given(instances)
+def test_single_routing_equals_the_path_table(instance):
+    topology, volumes = instance
+    for outage in link_outages(topology)[:4]:
+        loads = Converged.of(topology, "single", outage).loads(volumes[..., None].copy())
+        assert loads[:, 0] == pytest.approx(
+            PathTable.of(topology, "single", outage.links).loads(volumes)
+        )
+
+
+@settings(max_examples=12)
+@given(instances)
+def test_protect_is_never_worse_than_the_igp(instance):
+    topology, volumes = with_a_stub(*instance)
+    series = np.stack([volumes, volumes.T])
+    plan = enero.optimize(topology, series, protect=True)
+    before, after = (
+        worst_link_failure(topology, series, t) for t in ({}, tunnels_of(plan, topology))
+    )
+    assert after <= before * (1 + 1e-8)
+    assert vars(plan.protection) == pytest.approx({"mlu_before": before, "mlu_after": after})
+    assert plan.mlu_after <= plan.mlu_before
+
+
+def test_protect_finds_the_best_safe_plan_where_the_best_plan_is_unsafe():
+    binding = 0
+    for seed in range(40):
+        topology, volumes = random_instance(seed, 5, demands=3)
+        pairs, ceiling = list(map(tuple, np.argwhere(volumes).tolist())), 1 + 1e-9
+        ceiling *= worst_link_failure(topology, [volumes], {})
+        ranked = sorted(every_plan(topology, pairs), key=lambda t: route(topology, volumes, t)[0])
+        safe = next(t for t in ranked if worst_link_failure(topology, [volumes], t) <= ceiling)
+        lowest, lowest_safe = (route(topology, volumes, t)[0] for t in (ranked[0], safe))
+        binding += lowest_safe > lowest * 1.01
+        plan = enero.optimize(topology, volumes, protect=True, max_midpoints=1)
+        assert lowest_safe * (1 - 1e-9) <= plan.mlu_after <= lowest_safe * 1.03, seed
+    assert binding >= 3
+
+
+def test_protect_says_so_where_deployed_tunnels_forbid_it():
+    deployed = {"format": 1, "tunnels": [{"source": "b", "destination": "d", "via": ["a"]}]}
+    stuck = enero.optimize(*square(), protect=True, from_plan=deployed, max_changes=0)
+    assert "not protected" in stuck.warnings[-1]
+    assert not enero.optimize(*square(), protect=True, from_plan=deployed).warnings
+
+
+def test_protect_where_every_failure_cuts_all_traffic():
+    plan = enero.optimize(both_ways(["a", "b"], [("a", "b", 2, 1)]), [[0, 1], [0, 0]], protect=True)
+    assert (plan.mlu_after, plan.protection.mlu_after) == (0.5, 0)
