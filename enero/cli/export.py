@@ -1,0 +1,54 @@
+"""`enero export`."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from enero.network.errors import InputError
+
+
+def export(
+    plan: Annotated[Path, Argument(help="A plan, as `enero optimize -o` saved it.")],
+    vendor: Annotated[str | None, Option("--to", help="frr, iosxr or junos.")] = None,
+    inventory: Annotated[
+        Path | None, Option(help="Loopbacks, SIDs, colours and prefixes, as YAML.")
+    ] = None,
+    folder: Annotated[Path | None, Option("--output", "-o", help="The folder to fill.")] = None,
+    template: Annotated[
+        Path | None, Option(help="Only write an inventory to fill in, to this new file.")
+    ] = None,
+) -> None:
+    """Write each head-end router's SR-TE configuration, and its removal."""
+    from enero.export.blank import write_blank_inventory
+    from enero.export.folder import write_folder
+    from enero.export.inventory import read_inventory
+    from enero.export.policies import head_ends
+    from enero.export.rollout import read_rollout
+    from enero.export.vendors import REMOVALS, find_vendor
+
+    try:
+        if template and not (vendor or inventory or folder):
+            write_blank_inventory(template, read_rollout(plan))
+            echo(f"Wrote {template}. Fill it in, then give it to --inventory.")
+        elif vendor and inventory and folder and not template:
+            target, rollout = find_vendor(vendor), read_rollout(plan)
+            heads = head_ends(rollout, read_inventory(inventory))
+            notes = rollout.notes + write_folder(folder, target.files(heads))
+            for note in [*notes, target.caution] if rollout.tunnels else notes:
+                echo(f"Note: {note}", err=True)
+            echo(
+                f"Head-ends: {len(heads)}. Policies: {len(rollout.tunnels)}, and "
+                f"{len(rollout.retired)} taken out.\n"
+                f"The configuration is in {folder}, and its removal in {folder / REMOVALS}."
+                if heads
+                else "The plan has no tunnels, so there is nothing to configure."
+            )
+        else:
+            raise InputError(
+                "Give --to, --inventory and -o together, or --template FILE alone to start "
+                "an inventory."
+            )
+    except OSError as error:
+        place = error.filename or template or folder
+        raise InputError(f"{place}: {error.strerror}. Give a place that can be written.") from None

@@ -1,0 +1,52 @@
+"""The output folder holds one export. An earlier one moves aside, since it is the way back."""
+
+from itertools import count
+from pathlib import Path
+
+from enero.export.vendors import REMOVALS, SIGNATURE
+from enero.formats.stored import write_bytes
+from enero.network.errors import InputError
+
+
+def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:
+    """Returns notes for the user."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"{folder}: This is a file. Give -o a folder.")
+    contents = {name: text.encode() for name, text in files.items()}
+    earlier = {
+        path.relative_to(folder): path.read_bytes()
+        for path in [*folder.glob("*"), *folder.glob(f"{REMOVALS}/*")]
+        if _is_exported(path)
+    }
+    if earlier == contents:
+        return []
+    for name in sorted(contents.keys() - earlier.keys()):
+        if (folder / name).exists():
+            raise InputError(
+                f"{folder / name}: enero did not write this file, and will not overwrite it. "
+                "Move it, or give -o another folder."
+            )
+    (folder / REMOVALS).mkdir(parents=True, exist_ok=True)
+    notes = []
+    if earlier:
+        choices = (folder / "superseded" / str(number) for number in count(1))
+        archive = next(choice for choice in choices if not choice.exists())
+        (archive / REMOVALS).mkdir(parents=True)
+        for name in earlier:
+            (folder / name).rename(archive / name)
+        notes.append(f"The earlier export is now in {archive}.")
+        if dropped := sorted({name.stem for name in earlier} - {name.stem for name in contents}):
+            notes.append(
+                f"This export has no file for {', '.join(dropped)}. Where their policies are "
+                f"still deployed, apply the files in {archive / REMOVALS}."
+            )
+    for name, data in contents.items():
+        write_bytes(folder / name, data)
+    return notes
+
+
+def _is_exported(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return SIGNATURE.encode() in file.read(200)

@@ -1,0 +1,63 @@
+"""An inventory's values. Whatever passes is safe to put in a router's command."""
+
+import re
+from collections.abc import Callable
+from ipaddress import IPv4Address, IPv4Interface, IPv4Network
+
+from enero.network.errors import InputError
+
+NO_POLICY = "none"
+
+
+def number(least: int, most: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch("[0-9]{1,10}", text) or not least <= int(text) <= most:
+            raise InputError(f"{text!r} does not fit. Give a whole number from {least} to {most}.")
+        return int(text)
+
+    return parse
+
+
+def address(text: str) -> IPv4Address:
+    interface = _interface(text, "address", "192.0.2.1")
+    host = interface.ip
+    special = host.is_unspecified or host.is_loopback or host.is_multicast or host.is_reserved
+    if special or interface.network.prefixlen < 32:
+        raise InputError(f"{text!r} is not one router's address. Give a routable /32.")
+    return host
+
+
+def prefix(text: str) -> IPv4Network:
+    interface = _interface(text, "prefix", "198.51.100.0/24")
+    if "/" not in text:
+        raise InputError(f"{text!r} has no length. Add one, such as /24.")
+    if interface.ip != interface.network.network_address:
+        raise InputError(f"{text!r} has host bits set. Did you mean {interface.network}?")
+    return interface.network
+
+
+def neighbor(text: str) -> IPv4Address | str:
+    """An address, or the name of a group."""
+    return address(text) if re.fullmatch("[0-9./]+|.*:.*", text) else _name(text)
+
+
+def policy_name(text: str) -> str:
+    if text.casefold().startswith("enero"):
+        raise InputError("Names that start with 'enero' are enero's own. Give your policy's name.")
+    return NO_POLICY if text.casefold() == NO_POLICY else _name(text)
+
+
+def _name(text: str) -> str:
+    if not re.fullmatch("[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}", text):
+        raise InputError(
+            f"{text!r} is not safe in a command. Give up to 63 letters, digits, '_', '.' or '-'."
+        )
+    return text
+
+
+def _interface(text: str, kind: str, example: str) -> IPv4Interface:
+    try:
+        return IPv4Interface(text)
+    except ValueError:
+        cause = "is IPv6, which enero does not export" if ":" in text else "is malformed"
+        raise InputError(f"{text!r} {cause}. Give an IPv4 {kind}, such as {example}.") from None

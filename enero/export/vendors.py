@@ -1,0 +1,105 @@
+"""Each vendor's files, from its two templates, and what it needs to know of a head-end's BGP."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from ipaddress import IPv4Address
+from pathlib import Path
+from textwrap import wrap
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from enero.export.inventory import Router
+from enero.export.names import comment, file_stem
+from enero.export.policies import HeadEnd, Policy
+from enero.export.values import NO_POLICY
+from enero.network.errors import InputError, suggestion
+
+REMOVALS = "remove"
+SIGNATURE = "Written by enero export"
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("enero.export"),
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    keep_trailing_newline=True,
+)
+_TEMPLATES.filters["comment"] = comment
+_TEMPLATES.tests["address"] = lambda neighbor: isinstance(neighbor, IPv4Address)
+
+
+@dataclass(frozen=True)
+class Vendor:
+    name: str
+    suffix: str
+    remark: str
+    check_bgp: Callable[[Router], None]
+    caution: str
+
+    def files(self, heads: list[HeadEnd]) -> dict[Path, str]:
+        files = {}
+        for head in heads:
+            self.check_bgp(head.router)
+            name = file_stem(head.router) + self.suffix
+            removal = self._render("remove", head.router, [], head.policies or head.retired)
+            files[Path(REMOVALS, name)] = removal
+            files[Path(name)] = (
+                self._render("apply", head.router, head.policies, head.retired)
+                if head.policies
+                else removal
+            )
+        return files
+
+    def _render(self, job: str, router: Router, policies: list[Policy], gone: list[Policy]) -> str:
+        body = _TEMPLATES.get_template(f"{self.name}.{job}.j2").render(
+            router=router,
+            existing=None if router.import_policy == NO_POLICY else router.import_policy,
+            policies=policies,
+            gone=gone,
+        )
+        heading = [f"{SIGNATURE} for {comment(router.label)}."]
+        heading += wrap(self.caution, 90) if policies else []
+        return "".join(f"{self.remark} {line}\n" for line in heading) + body
+
+
+def _check_frr(router: Router) -> None:
+    router.require("import_policy")
+    if router.import_policy == NO_POLICY:
+        router.require("bgp_as", "bgp_neighbors")
+    else:
+        router.require("free_sequence")
+
+
+def _check_iosxr(router: Router) -> None:
+    router.require("import_policy", "bgp_as", "bgp_neighbors")
+
+
+def _check_junos(router: Router) -> None:
+    router.require("import_policy", "bgp_neighbors")
+    for neighbor in router.bgp_neighbors or ():
+        if isinstance(neighbor, IPv4Address):
+            raise InputError(
+                f"{router.place}: Its bgp_neighbors has the address {neighbor}, but Junos reaches "
+                "a neighbour through its group. Give the group's name."
+            )
+
+
+_FRR_FALLBACK = (
+    "While a policy is down, FRR 8.4 stops using its routes, unless its endpoint is a BGP "
+    "neighbour or the next hop of an uncoloured route. Make sure of one or the other."
+)
+_UNTRIED = "No router has run this kind of file from enero. Try it in a lab first."
+
+VENDORS = {
+    "frr": Vendor("frr", ".conf", "!", _check_frr, _FRR_FALLBACK),
+    "iosxr": Vendor("iosxr", ".cfg", "!", _check_iosxr, _UNTRIED),
+    "junos": Vendor("junos", ".set", "#", _check_junos, _UNTRIED),
+}
+
+
+def find_vendor(name: str) -> Vendor:
+    if name not in VENDORS:
+        raise InputError(
+            f"--to: {name!r} is unknown. Give one of {', '.join(VENDORS)}."
+            + suggestion(name, VENDORS)
+        )
+    return VENDORS[name]

@@ -1,0 +1,105 @@
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from enero import InputError
+from enero.cli.export import export
+from enero.export.inventory import read_inventory
+from enero.export.rollout import PLAN_FORMAT
+from tests.export.exporting import TUNNELS, exported, write_plan
+from tests.helpers import ROOT, run_enero
+
+
+def test_the_manuals_commands_run_without_the_compiler():
+    shutil.copytree(ROOT / "examples", "examples")
+    write_plan([("London", "Lyon", "Paris")])
+    manual = (ROOT / "docs/export.md").read_text()
+    for line in re.findall(r"^enero (export .*)", manual, re.MULTILINE):
+        timing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+        done = run_enero(*shlex.split(line, comments=True), env=timing)
+        assert done.returncode == 0
+        assert "jinja2" in done.stderr and "numba" not in done.stderr
+    assert f"```text\n{Path('config/London-1.conf').read_text()}```" in manual
+
+
+def test_export_reads_the_plans_that_optimize_writes():
+    from enero.network.plan import FORMAT
+
+    assert PLAN_FORMAT == FORMAT
+    export(ROOT / "tests/samples/format-1/plan.json", template=Path("blank.yaml"))
+    assert list(read_inventory(Path("blank.yaml")).routers) == ["a", "c", "d", "b"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("--to frr", "Give --to, --inventory and -o together"),
+        ("--to frr --template new.yaml", "--template FILE alone"),
+        ("--to ios-xr --inventory inventory.yaml -o out", "Did you mean 'iosxr'?"),
+        ("--to frr --inventory inventory.yaml -o plan.json", "This is a file"),
+        ("--to frr --inventory inventory.yaml -o plan.json/out", "a place that can be written"),
+        ("--template inventory.yaml", "will not overwrite"),
+    ],
+)
+def test_bad_input_exits_with_one_message(arguments, message):
+    exported()
+    done = run_enero("export", "plan.json", *arguments.split())
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert message in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("plan", "message"),
+    [
+        ({"tunnels": [("London", "Paris")]}, "tunnel 1: Give 'source'"),
+        ({"tunnels": [("London", "Paris", "Paris")]}, "distinct nodes"),
+        ({"tunnels": TUNNELS * 2}, "tunnel 3: Its demand is listed already"),
+        ({"removed": TUNNELS}, "changes, tunnel 1: Its demand is listed already"),
+        ({"changes": 5}, "no list 'remove'"),
+    ],
+)
+def test_a_bad_plan_is_refused(plan, message):
+    with pytest.raises(InputError, match=message):
+        exported(plan=write_plan(**plan))
+
+
+def test_a_plan_for_single_paths_gets_a_warning(capsys):
+    exported(plan=write_plan(routing="single"))
+    assert "Plan with --routing ecmp" in capsys.readouterr().err
+
+
+def test_frrs_condition_for_falling_back_is_told_and_written(capsys):
+    assert "While a policy is down" in exported()["London-1.conf"]
+    assert "While a policy is down" in capsys.readouterr().err
+
+
+def test_a_template_cannot_be_deployed():
+    export(write_plan(), template=Path("blank.yaml"))
+    with pytest.raises(InputError, match="Nothing gives sid_index"):
+        exported(inventory=Path("blank.yaml").read_text())
+
+
+def test_an_earlier_export_moves_aside_with_the_users_edits(capsys):
+    first = exported()
+    assert exported() == first
+    edited = first["London-1.conf"] + "! reviewed\n"
+    Path("out/London-1.conf").write_text(edited)
+    Path("out/notes.conf").write_text("mine")
+    files = exported(plan=write_plan([("Madrid", "Lyon", "Paris")]))
+    assert files.pop("superseded/1/London-1.conf") == edited
+    assert files.pop("superseded/1/remove/London-1.conf") == first["remove/London-1.conf"]
+    assert sorted(files) == ["Madrid-14.conf", "notes.conf", "remove/Madrid-14.conf"]
+    assert "no file for London-1" in capsys.readouterr().err
+    emptied = exported(plan=write_plan([]))
+    assert [name for name in emptied if "superseded" not in name] == ["notes.conf"]
+
+
+def test_a_file_of_the_users_is_never_overwritten():
+    Path("London-1.conf").write_text("mine")
+    with pytest.raises(InputError, match="enero did not write this file"):
+        exported(folder=".")
+    assert Path("London-1.conf").read_text() == "mine"

@@ -1,0 +1,109 @@
+import re
+
+import pytest
+
+from tests.export.exporting import (
+    INVENTORY,
+    ODD_NAMES,
+    VENDORS,
+    commands,
+    exported,
+    exported_ring,
+    write_plan,
+)
+
+NO_POLICY = INVENTORY.replace("IBGP-IN", "none")
+
+
+def london(vendor, **options):
+    """The commands that configure London, and those that remove them."""
+    files = exported(vendor, **options)
+    (name,) = [name for name in files if name.startswith("London")]
+    return commands(files[name]), commands(files[f"remove/{name}"])
+
+
+def labels(lines):
+    return [int(label) for label in re.findall(r"label (\d+)", "\n".join(lines))]
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_segments_are_the_midpoints_then_the_destination(vendor):
+    assert labels(london(vendor)[0]) == [16013, 16007, 16013, 16012, 16004]
+
+
+def test_each_label_is_in_the_srgb_of_the_stop_that_reads_it():
+    inventory = INVENTORY.replace("sid_index: 13,", "sid_index: 13, srgb: [800000, 800099],")
+    assert labels(london("frr", inventory=inventory)[0]) == [16013, 800007, 16013, 800012, 16004]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "expected"),
+    [
+        ("frr", "policy color 7 endpoint 192.0.2.4"),
+        ("frr", "next-hop address 192.0.2.4|match ip address prefix-list enero-Paris-4|set sr-te"),
+        ("frr", "ip prefix-list enero-Paris-4 seq 5 permit 198.51.100.48/28 le 32"),
+        ("frr", "set sr-te color 7"),
+        ("iosxr", "policy enero-Paris-4|color 7 end-point ipv4 192.0.2.4"),
+        ("iosxr", "prefix-set enero-Paris-4|198.51.100.48/28 le 32|end-set"),
+        ("iosxr", "extcommunity-set opaque enero-Paris-4|7|end-set"),
+        ("iosxr", "if next-hop in (192.0.2.4) and destination in enero-Paris-4 then|set extcomm"),
+        ("junos", "source-routing-path enero-Paris-4 color 7"),
+        ("junos", "transport-class name enero-7 color 7"),
+        ("junos", "term enero-Paris-4 from route-filter 198.51.100.48/28 orlonger"),
+        ("junos", "term enero-Paris-4 then community add enero-7"),
+    ],
+)
+def test_routes_get_the_colour_of_their_destinations_policy(vendor, expected):
+    inventory = INVENTORY.replace("sid_index: 4,", "sid_index: 4, color: 7,")
+    assert expected in "|".join(london(vendor, inventory=inventory)[0])
+
+
+@pytest.mark.parametrize(
+    ("vendor", "inventory", "added", "removed"),
+    [
+        ("frr", INVENTORY, "IBGP-IN permit 1|on-match next|call", "no route-map IBGP-IN permit 1|"),
+        ("frr", NO_POLICY, "route-map enero permit 65535|exit", "no neighbor IBGP route-map"),
+        ("iosxr", INVENTORY, "endif|apply IBGP-IN|end-policy", "|route-policy IBGP-IN in|"),
+        ("iosxr", NO_POLICY, "endif|pass|end-policy", "|no route-policy enero-in in|"),
+        ("junos", INVENTORY, "import enero-in before IBGP-IN", "group IBGP import enero-in|"),
+        ("junos", NO_POLICY, "then next policy", "group IBGP import enero-in|"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_the_routers_own_policy_keeps_deciding(vendor, inventory, added, removed):
+    configuration, removal = london(vendor, inventory=inventory)
+    assert added in "|".join(configuration)
+    assert removed in "|".join(removal)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "clearing"),
+    [
+        ("frr", ["no index 20", "no policy color 100 endpoint 192.0.2.7", "no route-map enero"]),
+        ("iosxr", ["no segment-list enero-Paris-4", "no policy enero-Berlin-7"]),
+        ("junos", ["delete groups enero"]),
+    ],
+)
+def test_a_plan_with_changes_leaves_nothing_stale(vendor, clearing):
+    removed = [("London", "Lyon", "Berlin"), ("Madrid", "Lyon", "Paris")]
+    plan = write_plan([("London", "Zurich", "Paris")], removed)
+    configuration, _ = london(vendor, plan=plan)
+    assert set(clearing) <= set(configuration)
+    assert labels(configuration) == [16011, 16004]
+    emptied = [text for name, text in exported(vendor, plan=plan).items() if "Madrid" in name]
+    before = exported(vendor, plan=write_plan(removed), folder="before")
+    assert emptied == 2 * [text for name, text in before.items() if "remove/Madrid" in name]
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_odd_names_stay_text_and_stay_apart(vendor):
+    files = exported_ring(vendor, ODD_NAMES)
+    assert len({name.casefold() for name in files}) == 2 * len(ODD_NAMES)
+    assert all(re.fullmatch(r"(remove/)?\w{1,40}-\d+\.[a-z]+", name, re.ASCII) for name in files)
+    text = "".join(files.values())
+    assert re.fullmatch(r"[\w\n !#%'(),./:|~-]+", text, re.ASCII)
+    assert max(map(len, text.splitlines())) < 200
+    names = set(re.findall(r"segment-list (\S+)", text))
+    assert len({name.casefold() for name in names}) == len(ODD_NAMES)
+    assert all(re.fullmatch(r"enero-\w{1,12}-\d+", name) for name in names)
+    assert not [line for line in commands(text) if re.search(r"\breload", line) or line == "end"]
