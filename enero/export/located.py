@@ -64,9 +64,11 @@ class Located:
 
 
 def read_yaml(path: Path) -> Located:
+    text = read_text(path)
     try:
-        node = YAML(typ="base", pure=True).compose(read_text(path))
-    except (YAMLError, RecursionError) as error:
+        node = YAML(typ="base", pure=True).compose(text)
+    # ruamel.yaml raises built-in errors for bad escapes and unknown versions.
+    except (YAMLError, RecursionError, ValueError, OverflowError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
         place = f"{path}, line {mark.line + 1}" if mark else path
         cause = getattr(error, "problem", None) or str(error).partition("\n")[0]

@@ -15,6 +15,8 @@ from tests.export.exporting import INVENTORY, exported
     [
         (INVENTORY, "", "is empty"),
         (INVENTORY, "[" * 2000, "not YAML"),
+        (INVENTORY, r'a: "\UFFFFFFFF"', "not YAML"),
+        (INVENTORY, "%YAML 1.9\n---\na: 1", "not YAML"),
         ("format: 1", "", "'format' is a whole number"),
         ("format: 1", "format: 2\nlater: 1", "Upgrade enero"),
         ("color:", "colour:", "line 5: The key 'colour' is unknown here. Did you mean 'color'?"),
