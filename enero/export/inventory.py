@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from enero.export import values
-from enero.export.located import Located, read_yaml
 from enero.formats.stored import check_format
+from enero.formats.yaml_files import Located, read_yaml
 from enero.network.errors import InputError
 
 FORMAT = 1

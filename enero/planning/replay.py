@@ -38,7 +38,8 @@ def replay(
         )
     planner, table = Planner(network, routing=routing, model=model), PathTable.of(network, routing)
     deployed = from_plan or {"format": PLAN_FORMAT, "tunnels": []}
-    steps, warnings = [], dict.fromkeys([*network.notes, *series.notes])
+    steps: list[dict[str, Any]] = []
+    warnings = dict.fromkeys([*network.notes, *series.notes])
     for now, volumes in enumerate(series.volumes[1:], start=1):
         past = slice(max(now - window, 0), now)
         known = Series(series.volumes[past], series.times[past])

@@ -10,6 +10,7 @@ from enero.network.topology import Topology
 
 WIDTH, _MARGIN = 800.0, 60.0
 _ROUNDS = 150
+_LETTER = 10.0
 _APART = 10.0  # between nodes on one spot, and about twice that between parallel links
 
 
@@ -29,6 +30,20 @@ def node_positions(topology: Topology) -> tuple[np.ndarray, float, int]:
         seen[spot] += 1
         point += radius * math.cos(angle), radius * math.sin(angle)
     return points, float(points[:, 1].max() + _MARGIN), int(known.sum())
+
+
+def readable_labels(labels: list[str], points: np.ndarray) -> list[bool]:
+    """Which labels to show at all times, so that none covers another."""
+    widths, shown = (
+        np.array([_LETTER * len(label) for label in labels]),
+        np.zeros(len(labels), bool),
+    )
+    for node, point in enumerate(points):
+        across, down = np.abs(points - point).T
+        shown[node] = not (
+            shown & (2 * across < widths + widths[node]) & (down < 2 * _LETTER)
+        ).any()
+    return shown.tolist()
 
 
 def link_halves(topology: Topology, points: np.ndarray) -> list[str]:
@@ -53,7 +68,7 @@ def _given(topology: Topology) -> tuple[np.ndarray, np.ndarray]:
     points = np.zeros((topology.node_count, 2))
     if topology.coordinates is not None:
         points = topology.coordinates.astype(float)
-    known = np.isfinite(points).all(axis=1)
+    known = np.isfinite(points.sum(axis=1))
     # Files write 0, 0 for a place that they do not know.
     if (at_origin := ~points.any(axis=1)).sum() > 1:
         known &= ~at_origin

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from enero.network.paths import PathTable
 from enero.network.review import Review
-from enero.report.layout import WIDTH, link_halves, node_positions
+from enero.report.layout import WIDTH, link_halves, node_positions, readable_labels
 from enero.report.tables import failure_rows, link_rows, tunnel_rows
 
 _BANDS = np.array([0.25, 0.5, 0.7, 0.85, 1.0])
@@ -30,6 +30,8 @@ def report_page(review: Review, title: str, bound: float) -> str:
         row["bands"] = {
             when: np.searchsorted(bands, row[f"utilisation_{when}"]) for when in review.loads
         }
+    short = [name if len(name) <= 22 else f"{name[:21]}…" for name in topology.labels]
+    shown = readable_labels(short, points)
     environment = Environment(
         loader=PackageLoader("enero.report"),
         autoescape=True,
@@ -43,7 +45,7 @@ def report_page(review: Review, title: str, bound: float) -> str:
         title=title,
         bound=min(bound, review.mlu("after")),
         size=(WIDTH, height),
-        nodes=list(zip(topology.labels, points.round(1).tolist(), strict=True)),
+        nodes=list(zip(topology.labels, short, shown, points.round(1).tolist(), strict=True)),
         labelled=topology.node_count <= _MOST_LABELS,
         located=located,
         bands=bands,

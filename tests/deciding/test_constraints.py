@@ -95,16 +95,16 @@ def test_names_in_the_file_stay_text():
     ("text", "message"),
     [
         ("never_vias: [c]", "Did you mean 'never_via'"),
-        ("never_via: [cc]", "never_via: The topology has no node 'cc'. Did you mean 'c'"),
-        ("never_via: c", "not a list"),
-        ("never_via: [a]\nnever_via: [c]", "line 2.*duplicate key"),
-        ("never_move: [a]", "source, destination"),
-        ("never_move: [{}]", "source, destination"),
+        ("never_via: [cc]", "line 1, 'never_via': The topology has no node 'cc'. Did you mean 'c'"),
+        ("never_via: [[c]]", "Give one value"),
+        ("never_via: [a]\nnever_via: [c]", "line 2.*given twice"),
+        ("never_move: [a]", "no keys here"),
+        ("never_move: [{}]", "a source, a destination or both"),
         ("max_stretch: 0.5", "1 or more"),
         ("max_stretch: 50%", "1 or more"),
         ("max_stretch: nan", "1 or more"),
-        ("", "never_move, never_via, max_stretch"),
-        ("never_via: [a", "not valid YAML"),
+        ("", "empty"),
+        ("never_via: [a", "not YAML"),
     ],
 )
 def test_a_bad_file_is_refused(text, message):

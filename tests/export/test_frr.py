@@ -1,20 +1,17 @@
 """FRR's own parser reads what enero writes."""
 
-import os
-import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
 
 from tests.export.exporting import INVENTORY, ODD_NAMES, exported, exported_ring, write_plan
+from tests.helpers import find_program
 
 
 @pytest.fixture(autouse=True)
 def needs_vtysh():
-    if not shutil.which("vtysh"):
-        stop = pytest.fail if os.environ.get("ENERO_REQUIRE_TOOLS") else pytest.skip
-        stop("vtysh is missing: install the package frr")
+    find_program("vtysh")
 
 
 def dry_run(text):
