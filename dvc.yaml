@@ -10,17 +10,21 @@ stages:
     deps:
       - flows/prepare.py
       - enero/datasets/gravity.py
+      - enero/datasets/raw.py
       - enero/datasets/splits.py
       - enero/datasets/store.py
       - enero/datasets/zoo.py
+      - enero/formats
       - enero/network/shortest.py
       - enero/network/topology.py
       - enero/solvers/bound.py
+      - data/raw
     params:
       - data
     outs:
       - data/train
       - data/validation
+      - data/later
       - data/heldout
       - data/test
 
@@ -34,6 +38,7 @@ stages:
       - enero/datasets/validation.py
       - data/train
       - data/validation
+      - data/later
       - data/heldout
       - data/test
     params:
@@ -88,6 +93,7 @@ stages:
       - enero/report/plots.py
       - enero/solvers/greedy.py
       - enero/tracking/runs.py
+      - data/later
       - data/heldout
       - data/test
       - models
@@ -137,5 +143,6 @@ plots:
   - reports/evaluation/heldout_few_tunnels.png
   - reports/evaluation/test_gap.png
   - reports/evaluation/test_few_tunnels.png
+  - reports/evaluation/later_gap.png
   - reports/evaluation/learning.png
   - reports/evaluation/utilisation.png

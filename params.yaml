@@ -16,6 +16,8 @@ data:
       Integra, Internode, Packetexchange, Palmetto, Quest, Rediris, SwitchL3, Xeex]
   validation:
     matrices: 20
+  later:
+    matrices: 2
   heldout:
     matrices: 20
     topologies: [EliBackbone, Janetbackbone, HurricaneElectric, Xspedius, Renater2010, Bellcanada,
@@ -23,6 +25,12 @@ data:
   test:
     matrices: 10
     topologies: [Aarnet, Abilene, Bics, Cernet, Dfn, Geant2012, Surfnet, Uninett2010, Uunet]
+  # Your own networks, in data/raw/.
+  raw:
+    validation_share: 0.2
+    later_share: 0.2
+    most_matrices: 200
+    reading: {}  # by network, such as {mine: {default_capacity: 10G}}
 
 validate:
   # Networks kept for testing, which no other split may hold.

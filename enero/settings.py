@@ -1,4 +1,7 @@
-"""`params.yaml` as typed, validated objects."""
+"""`params.yaml` as typed, validated objects.
+
+A key that earlier files lack has a default, so that they still load.
+"""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -58,6 +61,26 @@ class SplitSettings(MatrixSettings):
         return self
 
 
+class ReadingSettings(Section):
+    default_capacity: str | float | None = None
+    capacity_unit: str | None = None
+    traffic_unit: str | float | None = None
+    weights: str | None = None
+    links: str | None = None
+    drop_unroutable: bool = False
+
+
+class RawSettings(Section):
+    validation_share: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    later_share: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    most_matrices: Count = 200
+    reading: dict[str, ReadingSettings] = Field(default_factory=dict)
+
+    @property
+    def shares(self) -> tuple[float, float]:
+        return self.validation_share, self.later_share
+
+
 class DataSettings(Section):
     seed: Seed
     routing: Literal["ecmp", "single"]
@@ -67,6 +90,8 @@ class DataSettings(Section):
     validation: MatrixSettings
     heldout: SplitSettings
     test: SplitSettings
+    later: MatrixSettings = MatrixSettings(matrices=2)
+    raw: RawSettings = RawSettings()
 
 
 class ValidateSettings(Section):

@@ -28,7 +28,7 @@ def score_split(split: str, budgets: list[int], seed: int) -> pd.DataFrame:
 @flow(flow_run_name=run_name)
 def evaluate(settings: Settings) -> None:
     budgets, seed = settings.picker.budgets, settings.evaluate.seed
-    scores = {split: score_split(split, budgets, seed) for split in ("heldout", "test")}
+    scores = {split: score_split(split, budgets, seed) for split in files.TITLES}
     record, policy = read_record(MODELS), load_model(MODELS / POLICY).policy
     files.write_learning(EVALUATION, record.history)
     files.write_utilisation(EVALUATION, policy, read_split(DATA / "heldout"))

@@ -19,6 +19,7 @@ SHARED = ROOT.parent / "shared"
 TINY = {
     "data.train": {"matrices": 8, "topologies": ["BtAsiaPac", "Goodnet"]},
     "data.validation.matrices": 3,
+    "data.later.matrices": 3,
     "data.heldout": {"matrices": 6, "topologies": ["EliBackbone", "HurricaneElectric"]},
     "data.test": {"matrices": 2, "topologies": ["Abilene"]},
     "agent.width": 16,

@@ -1,5 +1,6 @@
 """What users stored must open in every later release. Add samples; never edit or remake one."""
 
+import json
 import shutil
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from enero.datasets.store import read_split
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.results import read_record
 from enero.training.runs import open_run
-from tests.helpers import square, tiny_settings
+from tests.helpers import run_enero, square, tiny_settings
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
 
@@ -46,3 +47,11 @@ def test_a_run_and_its_checkpoint():
         learner.restore(checkpoint.learners)
         for name, array in learner.export().weights.items():
             assert np.array_equal(array, checkpoint.models["latest"].weights[name])
+
+
+def test_an_inventory():
+    tunnel = {"source": "London", "destination": "Paris", "via": ["Lyon"]}
+    Path("plan.json").write_text(json.dumps({"format": 1, "tunnels": [tunnel]}))
+    inventory = SAMPLES / "inventory.yaml"
+    run_enero("export", "plan.json", "--to", "frr", "--inventory", inventory, "-o", "config")
+    assert "mpls label 16013" in Path("config/London-1.conf").read_text()

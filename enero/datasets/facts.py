@@ -7,6 +7,8 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 
+from enero.datasets.store import TRAINED_SPLITS
+
 Tables = dict[str, pd.DataFrame]
 
 # Operators that the Zoo maps region by region.
@@ -51,10 +53,10 @@ def with_facts(tables: Tables) -> Tables:
 
 
 def split_topologies(splits: dict[str, Tables], reserved: list[str]) -> pd.DataFrame:
-    """One row for each topology of each split. Validation shares training's by design."""
+    """One row for each topology of each split. Three splits share theirs by design."""
     rows = [
         (
-            "train" if split == "validation" else split,
+            "train" if split in TRAINED_SPLITS else split,
             split,
             name,
             operator_of(str(name)),
@@ -70,8 +72,7 @@ def split_topologies(splits: dict[str, Tables], reserved: list[str]) -> pd.DataF
         splits_with_operator=frame.groupby("operator")["side"].transform("nunique"),
         splits_with_wiring=frame.groupby("wiring")["side"].transform("nunique"),
         is_reserved_for_testing=kept & (frame["split"] != "test"),
-        validates_a_training_topology=(frame["split"] != "validation")
-        | frame["topology"].isin(trained),
+        validates_a_training_topology=(frame["side"] != "train") | frame["topology"].isin(trained),
     ).drop(columns="side")
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from enero.solvers.bound import lower_bound
 
@@ -13,6 +14,7 @@ def gravity_matrix(topology: Topology, bound: float, rng: np.random.Generator) -
     """
     sent, received = rng.exponential(size=(2, topology.node_count))
     volumes = np.outer(sent, received)
+    volumes[np.isinf(PathTable.of(topology, "single").distances)] = 0.0
     np.fill_diagonal(volumes, 0.0)
     volumes *= topology.capacities.mean() / volumes.sum()
     return volumes * (bound / lower_bound(topology, volumes).value)

@@ -1,22 +1,59 @@
-"""Builds the four splits from the settings."""
+"""Builds the splits from the settings, the Topology Zoo and a user's own networks."""
 
 import zlib
+from collections.abc import Mapping
 
 import numpy as np
 
 from enero.datasets.gravity import gravity_matrix
-from enero.datasets.store import Network
+from enero.datasets.raw import RawNetwork
+from enero.datasets.store import TRAINED_SPLITS, Network
 from enero.datasets.zoo import zoo_topology
-from enero.settings import DataSettings
+from enero.network.errors import InputError
+from enero.network.traffic import Series
+from enero.settings import DataSettings, RawSettings
+from enero.solvers.bound import lower_bound
 
 
-def build_split(settings: DataSettings, split: str) -> list[Network]:
-    names = getattr(settings, "train" if split == "validation" else split).topologies
-    return [_network(settings, split, name) for name in names]
+def build_split(
+    settings: DataSettings, split: str, raw: Mapping[str, RawNetwork] | None = None
+) -> list[Network]:
+    """A raw network takes the place of the Zoo's of its name. If no split lists it, it trains."""
+    raw = raw or {}
+    if split in TRAINED_SPLITS:
+        listed = [*settings.train.topologies, *settings.heldout.topologies, *settings.test.topologies]
+        names = [*settings.train.topologies, *(name for name in raw if name not in listed)]
+    else:
+        names = getattr(settings, split).topologies
+    return [_network(settings, split, name, raw.get(name)) for name in names]
 
 
-def _network(settings: DataSettings, split: str, name: str) -> Network:
-    topology = zoo_topology(name, settings.capacities, _generator(settings.seed, name))
+def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:
+    """The split's matrices: the earliest train, the next validate, and the latest are `later`."""
+    matrices = np.arange(len(series.volumes))
+    if split in TRAINED_SPLITS:
+        held = [max(round(share * len(matrices)), 1) for share in settings.shares]
+        matrices = np.split(matrices, [-sum(held), -held[1]])[TRAINED_SPLITS.index(split)]
+    if not len(matrices):
+        raise InputError(
+            f"data/raw: {name} has too few matrices with traffic ({len(series.volumes)}) to split "
+            "by time. Add more, or remove them all, and enero draws gravity matrices."
+        )
+    spread = np.linspace(0, len(matrices) - 1, min(len(matrices), settings.most_matrices))
+    return matrices[spread.round().astype(int)]
+
+
+def _network(settings: DataSettings, split: str, name: str, raw: RawNetwork | None) -> Network:
+    if raw and raw.series:
+        chosen = by_time(name, raw.series, split, settings.raw)
+        volumes, times = raw.series.volumes[chosen], raw.series.times
+        bounds = np.array([lower_bound(raw.topology, matrix).value for matrix in volumes])
+        period = times[chosen[0]], times[chosen[-1]]
+        return Network(name, raw.topology, settings.routing, volumes, bounds, period)
+    if raw:
+        topology = raw.topology
+    else:
+        topology = zoo_topology(name, settings.capacities, _generator(settings.seed, name))
     rng = _generator(settings.seed, name, split)
     count = getattr(settings, split).matrices
     volumes = np.stack([gravity_matrix(topology, settings.lower_bound, rng) for _ in range(count)])

@@ -1,6 +1,6 @@
 """A split on disk: four Parquet tables and a manifest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,8 @@ from enero.network.paths import PathTable
 from enero.network.topology import Topology
 
 FORMAT = 1
-SPLITS = ("train", "validation", "heldout", "test")
+TRAINED_SPLITS = ("train", "validation", "later")  # they share their topologies
+SPLITS = (*TRAINED_SPLITS, "heldout", "test")
 SCHEMAS = {
     "nodes": {"topology": "str", "node": "int64", "label": "str", "x": "float64", "y": "float64"},
     "links": {
@@ -42,10 +43,16 @@ class Network:
     routing: str
     volumes: np.ndarray
     bounds: np.ndarray
+    period: tuple[str, str] | None = None  # of measured traffic: its first time and its last
 
     @cached_property
     def table(self) -> PathTable:
         return PathTable.of(self.topology, self.routing)
+
+    def scaled_to(self, bound: float) -> "Network":
+        factors = bound / self.bounds
+        volumes = self.volumes * factors[:, None, None]
+        return replace(self, volumes=volumes, bounds=self.bounds * factors)
 
 
 def write_split(folder: Path, networks: list[Network]) -> None:
@@ -55,6 +62,8 @@ def write_split(folder: Path, networks: list[Network]) -> None:
         frame = pd.concat(frames, ignore_index=True).astype(schema)
         write_bytes(table_path(folder, table), frame.to_parquet(index=False))
     manifest = {"format": FORMAT, "kind": "dataset", "routing": networks[0].routing}
+    if periods := {network.name: network.period for network in networks if network.period}:
+        manifest["periods"] = periods
     write_json(folder / "manifest.json", manifest)
 
 
@@ -94,7 +103,7 @@ def _tables(network: Network) -> dict[str, tuple]:
     """Each table's columns, in the order of its schema."""
     name, topology = network.name, network.topology
     points = topology.coordinates
-    x, y = (np.zeros((topology.node_count, 2)) if points is None else points).T
+    x, y = (np.zeros((topology.node_count, 2)) if points is None else np.nan_to_num(points)).T
     demands = np.nonzero(network.volumes)
     return {
         "nodes": (name, np.arange(topology.node_count), list(topology.labels), x, y),

@@ -20,7 +20,8 @@ _SAMPLE_ROWS = 5
 
 def validate_data(data: Path, reserved: list[str], docs: Path) -> int:
     """Returns how many expectations held. Where any fails, the error lists each that did."""
-    splits = {split: _read_tables(data / split) for split in SPLITS}
+    present = [split for split in SPLITS if split != "later" or (data / split).exists()]
+    splits = {split: _read_tables(data / split) for split in present}
     checker = Checker(docs)
     for split, tables in splits.items():
         for table, frame in tables.items():

@@ -10,15 +10,15 @@ from enero.evaluation.scores import budget_rows, by_topology, episode_rows
 from enero.formats.stored import write_bytes
 from enero.report import plots
 
-_TITLES = {"heldout": "Held-out topologies", "test": "Test topologies"}
+TITLES = {"heldout": "Held-out topologies", "test": "Test topologies", "later": "Training topologies, with unseen traffic"}
 
 
 def write_scores(folder: Path, split: str, scores: pd.DataFrame) -> None:
     means = by_topology(scores)
     write_bytes(folder / f"{split}.parquet", scores.to_parquet(index=False))
     write_bytes(folder / f"{split}.csv", means.round(6).to_csv(index=False).encode())
-    plots.gap_by_topology(folder / f"{split}_gap.png", episode_rows(means), _TITLES[split])
-    plots.few_tunnels(folder / f"{split}_few_tunnels.png", budget_rows(scores), _TITLES[split])
+    plots.gap_by_topology(folder / f"{split}_gap.png", episode_rows(means), TITLES[split])
+    plots.few_tunnels(folder / f"{split}_few_tunnels.png", budget_rows(scores), TITLES[split])
 
 
 def read_scores(folder: Path, split: str) -> pd.DataFrame:

@@ -27,7 +27,9 @@ OnIteration = Callable[[int, dict[str, float]], None]
 def train_until(
     stop: int, folder: Path, settings: Settings, data: Path, on_iteration: OnIteration
 ) -> None:
-    training, validation = read_split(data / "train"), read_split(data / "validation")
+    level, validation = settings.data.lower_bound, read_split(data / "validation")
+    # Rewards are in units of the MLU, so a lightly loaded network would teach next to nothing.
+    training = [network.scaled_to(level) for network in read_split(data / "train")]
     agent, picker = new_learner(settings), PickerLearner(settings)
     # A generator each, so that one network's settings do not change what the other learns.
     generators = np.random.default_rng(settings.train.seed).spawn(2)

@@ -1,0 +1,102 @@
+"""A user's own networks and traffic, as they lie in `data/raw/`."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from enero.formats.files import kind_of
+from enero.formats.inputs import as_series, as_topology
+from enero.formats.reading import Reading
+from enero.network.errors import InputError, suggestion
+from enero.network.topology import Topology
+from enero.network.traffic import Series
+from enero.settings import RawSettings
+
+_NOT_DATA = re.compile(r"\.|~\$|readme|licen[cs]e|.*\.dvc$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, eq=False)
+class RawNetwork:
+    topology: Topology
+    series: Series | None  # with no empty matrix
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return self.topology.notes + (self.series.notes if self.series else ())
+
+
+def read_raw(folder: Path, settings: RawSettings) -> dict[str, RawNetwork]:
+    found = find_networks(folder)
+    for name in settings.reading.keys() - found.keys():
+        raise InputError(
+            f"params.yaml, data.raw.reading: {folder} holds no network {name!r}."
+            + (suggestion(name, found) or " Remove the entry.")
+        )
+    return {name: _read(name, *files, settings) for name, files in found.items()}
+
+
+def find_networks(folder: Path) -> dict[str, tuple[Path, list[Path]]]:
+    """Each network's topology file and traffic files, by name."""
+    paths = [path for path in sorted(folder.rglob("*")) if _is_data(path, folder)]
+    kinds = {path: kind_of(path) for path in paths}
+    topologies = defaultdict(list)
+    for path, kind in kinds.items():
+        if kind == "neither":
+            raise InputError(f"{path}: This is neither a topology nor traffic. Move it elsewhere.")
+        if kind != "traffic":
+            topologies[path.parent].append(path)
+    traffic: dict[Path, list[Path]] = {path: [] for each in topologies.values() for path in each}
+    for path in (path for path, kind in kinds.items() if kind == "traffic"):
+        traffic[_owner(path, topologies)].append(path)
+    found: dict[str, tuple[Path, list[Path]]] = {}
+    for path, files in traffic.items():
+        alone = path.parent != folder and len(topologies[path.parent]) == 1
+        name = path.parent.name if alone else _stem(path)
+        if name in found:
+            raise InputError(f"{path} and {found[name][0]} are both named {name!r}. Rename one.")
+        found[name] = path, files
+    return found
+
+
+def _is_data(path: Path, folder: Path) -> bool:
+    return path.is_file() and not any(map(_NOT_DATA.match, path.relative_to(folder).parts))
+
+
+def _stem(path: Path) -> str:
+    return re.sub(r"[-_]net$", "", path.name.partition(".")[0])
+
+
+def _owner(path: Path, topologies: dict[Path, list[Path]]) -> Path:
+    """In the nearest folder that has topologies: the only one, or the one it is named after."""
+    home = next((parent for parent in path.parents if parent in topologies), None)
+    rivals = topologies[home] if home else []
+    if home and len(rivals) > 1:
+        name = path.relative_to(home).parts[0]
+        rivals = [each for each in rivals if re.match(rf"{re.escape(_stem(each))}(?![a-z\d])", name)]
+    if not rivals:
+        raise InputError(
+            f"{path}: It looks like traffic, but for which network? Put it in a folder with its "
+            "topology alone, or start its name with the topology's."
+        )
+    return max(rivals, key=lambda rival: len(_stem(rival)))
+
+
+def _read(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> RawNetwork:
+    given = settings.reading.get(name)
+    reading = Reading(**given.model_dump()) if given else Reading()
+    try:
+        topology = as_topology(path, reading)
+        series = as_series(traffic, topology, reading) if traffic else None
+    except InputError as error:
+        hint = f" Here, options go under data.raw.reading.{name} in params.yaml."
+        raise InputError(f"{error}{hint if '--' in str(error) else ''}") from None
+    if series is None:
+        return RawNetwork(topology, None)
+    kept = np.flatnonzero(series.volumes.any(axis=(1, 2)))
+    empty = len(series.volumes) - len(kept)
+    notes = series.notes + (f"Matrices with no traffic were left out: {empty}.",) * bool(empty)
+    times = tuple(series.times[matrix] for matrix in kept)
+    return RawNetwork(topology, Series(series.volumes[kept], times, notes))

@@ -1,0 +1,5 @@
+never_move:
+  - {source: Frankfurt, destination: London}
+  - {destination: Vienna}
+never_via: [Madrid]
+max_stretch: 2.5
