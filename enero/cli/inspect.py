@@ -1,53 +1,89 @@
 """`enero inspect`."""
 
 import json
-from typing import Annotated, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
+from enero.cli.reading import TopologyArgument, with_reading
+from enero.formats.reading import Reading
+from enero.formats.units import mixed_units_warning, unit_name
 
+if TYPE_CHECKING:
+    from enero.network.topology import Topology
+
+
+@with_reading
 def inspect(
-    topology: Annotated[str, Argument(help="A REPETITA .graph file.")],
-    traffic: Annotated[str | None, Argument(help="A REPETITA .demands file.")] = None,
+    topology: TopologyArgument,
+    traffic: Annotated[str | None, Argument(help="A file, a folder of them, or gravity.")] = None,
     routing: Annotated[str, Option(help="ecmp or single.")] = "ecmp",
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
+    *,
+    reading: Reading,
 ) -> None:
     """Show what was read, and every assumption made."""
-    facts = _facts(topology, traffic, routing)
-    if as_json:
-        echo(json.dumps(facts, indent=2))
-        return
-    for warning in facts.pop("warnings"):
-        echo(f"Note: {warning}")
-    for name, value in facts.items():
-        echo(f"{name.replace('_', ' '):13}{value:.7g}")
-
-
-def _facts(topology: str, traffic: str | None, routing: str) -> dict[str, Any]:
-    import networkx as nx
-
-    from enero.formats.inputs import as_topology, as_traffic
-    from enero.network.paths import PathTable
-
-    network = as_topology(topology)
-    graph: nx.Graph = nx.empty_graph(network.node_count)
-    graph.add_edges_from(zip(network.tails.tolist(), network.heads.tolist(), strict=True))
+    network = _network(topology, reading, needs_capacities=traffic is not None)
     facts: dict[str, Any] = {
         "nodes": network.node_count,
         "links": network.link_count,
-        "components": nx.number_connected_components(graph),
+        "components": _components(network),
     }
+    if network.unit:
+        facts["unit"] = unit_name(network.unit)
     warnings = list(network.notes)
     if traffic is not None:
-        demands, table = as_traffic(traffic, network), PathTable.of(network, routing)
-        warnings += demands.notes
-        if len(stranded := table.unroutable(demands.volumes)):
-            source, destination = (network.labels[node] for node in stranded[0])
-            warnings.append(
-                f"Demands with no path, left out of the MLU: {len(stranded)}, "
-                f"such as {source!r} to {destination!r}."
-            )
-        facts["demands"] = demands.demand_count
-        facts["total_volume"] = float(demands.volumes.sum())
-        facts["mlu"] = table.mlu(demands.volumes)
-    return {**facts, "warnings": warnings}
+        facts |= _traffic_facts(traffic, network, routing, reading, warnings)
+    if as_json:
+        echo(json.dumps({**facts, "warnings": warnings}, indent=2))
+        return
+    for warning in warnings:
+        echo(f"Note: {warning}")
+    for name, value in facts.items():
+        echo(f"{name.replace('_', ' '):13}{value if isinstance(value, str) else f'{value:.7g}'}")
+
+
+def _network(source: str, reading: Reading, needs_capacities: bool) -> "Topology":
+    from enero.formats.capacities import MissingCapacityError
+    from enero.formats.inputs import as_topology
+
+    try:
+        return as_topology(source, reading)
+    except MissingCapacityError as error:
+        if needs_capacities:
+            raise
+        # The counts do not depend on the capacities, so any stand-in will do.
+        network = as_topology(source, replace(reading, default_capacity=1))
+        notes = [note for note in network.notes if "--default-capacity" not in note]
+        return replace(network, notes=(*notes, str(error)))
+
+
+def _components(network: "Topology") -> int:
+    import networkx as nx
+
+    graph: nx.Graph = nx.empty_graph(network.node_count)
+    graph.add_edges_from(zip(network.tails.tolist(), network.heads.tolist(), strict=True))
+    return nx.number_connected_components(graph)
+
+
+def _traffic_facts(
+    source: str, network: "Topology", routing: str, reading: Reading, warnings: list[str]
+) -> dict[str, Any]:
+    """Of a series, they describe the matrix with the highest MLU."""
+    from enero.formats.inputs import read_series
+    from enero.formats.unroutable import routable_only
+    from enero.network.paths import PathTable
+
+    series = read_series(source, network, reading)
+    routable = routable_only(series, network, drop=True, place=source)
+    table = PathTable.of(network, routing)
+    mlus = [table.mlu(volumes) for volumes in routable.volumes]
+    worst = mlus.index(max(mlus))
+    warnings += [*routable.notes, *mixed_units_warning(mlus[worst])]
+    if routable is not series and not reading.drop_unroutable:
+        warnings.append("Planning needs --drop-unroutable, or links for the demands with no path.")
+    volumes = (routable if reading.drop_unroutable else series).volumes[worst]
+    facts = {"matrices": len(mlus), "worst_matrix": series.times[worst]} if len(mlus) > 1 else {}
+    totals = {"demands": int((volumes > 0).sum()), "total_volume": float(volumes.sum())}
+    return {**facts, **totals, "mlu": mlus[worst]}

@@ -15,10 +15,10 @@ TrafficArgument = Annotated[str, Argument(help="A file, a folder of them, or gra
 _HELP = {
     "default_capacity": "For links that have none, such as 10G.",
     "capacity_unit": "Of capacities that name none, such as Mbps.",
-    "traffic_unit": "Of volumes that name none, such as kbps.",
+    "traffic_unit": "Of volumes that name none, such as kbps or 100B/5min; or a factor.",
     "weights": "A column, hops or inverse-capacity.",
-    "links": "A link list holds each link once, or is directed.",
-    "matrix": "Of a series, only this one (from 0), or a range such as 0:24.",
+    "links": "once: each listed link runs both ways. directed: one way.",
+    "matrix": "Of a series, only this one (from 0), a range such as 0:24, or a time.",
     "drop_unroutable": "Leave out demands that have no path.",
 }
 

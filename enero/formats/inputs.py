@@ -7,60 +7,114 @@ from typing import Any
 
 import numpy as np
 
-from enero.formats import repetita
-from enero.formats.arrays import topology_from_array, traffic_from_array
+from enero.formats.arrays import matrices_of_array, network_of_array
+from enero.formats.assembly import build_topology
+from enero.formats.demands import matrices_of_demands
+from enero.formats.files import read_file
+from enero.formats.hub import COLLECTIONS, read_hub
+from enero.formats.naming import numbers_mislead, order_note
 from enero.formats.reading import AS_WRITTEN, Reading
+from enero.formats.records import Contents, Matrix, Network
+from enero.formats.series import build_series
+from enero.formats.traffic_files import matrices_in, matrices_in_folder
+from enero.formats.unroutable import routable_only
 from enero.network.errors import InputError
 from enero.network.topology import Topology
 from enero.network.traffic import Series, Traffic
+
+_ORDER = "Give the topology first and the traffic second."
 
 
 def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
     if isinstance(source, Topology):
         return source
-    if isinstance(source, str | os.PathLike):
-        return repetita.read_topology(Path(source))
-    if _is(source, "pandas", "DataFrame"):
-        from enero.formats.frames import topology_from_frame
-
-        return topology_from_frame(source)
-    if _is(source, "networkx", "Graph"):
-        from enero.formats.graphs import topology_from_graph
-
-        return topology_from_graph(source)
-    if isinstance(source, np.ndarray):
-        return topology_from_array(source)
-    kind = type(source).__name__
-    raise InputError(f"A topology cannot be a {kind}. Give a path, a graph, a frame or an array.")
+    return build_topology(_network(source, reading), reading)
 
 
 def as_series(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> Series:
-    if isinstance(source, Series):
-        return source
-    if isinstance(source, np.ndarray) and source.ndim == 3:
-        volumes = np.stack([as_traffic(matrix, topology).volumes for matrix in source])
-        return Series(volumes, tuple(map(str, range(len(volumes)))))
-    traffic = as_traffic(source, topology)
-    return Series(traffic.volumes[None], ("0",), traffic.notes)
+    """A `Series` has been read already, so it is only checked for demands with no path."""
+    series = source if isinstance(source, Series) else read_series(source, topology, reading)
+    return routable_only(series, topology, reading.drop_unroutable, place_of(source, "traffic"))
+
+
+def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
+    """With any demands that have no path still in it."""
+    if isinstance(source, str) and source == "gravity":
+        from enero.formats.gravity import gravity_series
+
+        return gravity_series(topology)
+    notes: list[str] = []
+    matrices = _matrices(source, topology, reading, notes)
+    return build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
 
 
 def as_traffic(source: Any, topology: Topology) -> Traffic:
-    if isinstance(source, str | os.PathLike):
-        return repetita.read_traffic(Path(source), topology)
-    if _is(source, "pandas", "DataFrame"):
-        from enero.formats.frames import traffic_from_frame
-
-        return traffic_from_frame(source, topology)
-    if isinstance(source, np.ndarray | list):
-        return traffic_from_array(source, topology)
-    raise InputError(
-        f"Traffic cannot be a {type(source).__name__}. Give a path, a frame or an array."
-    )
+    series = as_series(source, topology)
+    return Traffic(series.volumes[0], series.notes)
 
 
 def place_of(source: Any, otherwise: str) -> str:
     """What to call an input in a message."""
     return str(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def _network(source: Any, reading: Reading) -> Network:
+    if isinstance(source, str | os.PathLike):
+        contents = _contents(source)
+        if contents.network:
+            return contents.network
+        if contents.traffic is None:
+            raise InputError(f"{source}: {contents.otherwise}")
+        raise InputError(
+            f"{source}: It looks like traffic, and lists no links. {_ORDER} "
+            "A link list needs a header with source, destination and capacity."
+        )
+    if _is(source, "pandas", "DataFrame"):
+        from enero.formats.frames import network_of_frame
+
+        return network_of_frame(source, reading)
+    if _is(source, "networkx", "Graph"):
+        from enero.formats.graphs import network_of_graph
+
+        return network_of_graph(source)
+    if isinstance(source, np.ndarray):
+        return network_of_array(source)
+    kind = type(source).__name__
+    raise InputError(f"A topology cannot be a {kind}. Give a path, a graph, a frame or an array.")
+
+
+def _matrices(source: Any, topology: Topology, reading: Reading, notes: list[str]) -> list[Matrix]:
+    if isinstance(source, str | os.PathLike):
+        if Path(source).is_dir():
+            return matrices_in_folder(Path(source), topology, reading, notes)
+        contents = _contents(source)
+        if matrices := matrices_in(contents, topology, reading, str(source), notes):
+            return matrices
+        swapped = f"It holds a topology and no traffic. {_ORDER} With no matrix, give 'gravity'. "
+        raise InputError(
+            f"{source}: {swapped * bool(contents.network)}{contents.otherwise}".strip()
+        )
+    if _is(source, "pandas", "DataFrame"):
+        from enero.formats.frames import demands_of_frame
+
+        return matrices_of_demands(demands_of_frame(source, topology), topology, reading, notes)
+    if isinstance(source, list | tuple) and any(
+        _is(each, "pandas", "DataFrame") for each in source
+    ):
+        return [matrix for each in source for matrix in _matrices(each, topology, reading, notes)]
+    if isinstance(source, np.ndarray | list | tuple):
+        if numbers_mislead(topology.labels):
+            notes.append(order_note(topology))
+        return matrices_of_array(source, topology, reading, "traffic", notes)
+    raise InputError(
+        f"Traffic cannot be a {type(source).__name__}. Give a path, a frame or an array."
+    )
+
+
+def _contents(source: str | os.PathLike[str]) -> Contents:
+    if isinstance(source, str) and source.startswith(tuple(f"{name}:" for name in COLLECTIONS)):
+        return read_hub(source)
+    return read_file(Path(source))
 
 
 def _is(value: Any, package: str, kind: str) -> bool:

@@ -1,16 +1,26 @@
 """REPETITA's `.graph` and `.demands` files: counted sections of rows, nodes by position."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from enero.formats.text import blaming, read_text
+from enero.formats import limits
+from enero.formats.assembly import build_topology
+from enero.formats.demands import matrices_of_demands
+from enero.formats.reading import AS_WRITTEN
+from enero.formats.records import Contents, Demands, Edge, Network, Node, Row
+from enero.formats.series import build_series
+from enero.formats.text import as_name, read_text
 from enero.network.errors import InputError
 from enero.network.topology import Topology
 from enero.network.traffic import Traffic
 
+SECTION = re.compile(
+    r"\A\s*(NODES|DEMANDS)[ \t]+[^\s(]+[ \t]*[\r\n]|\b(NODES|DEMANDS)[ \t]+\d+\s+label\s", re.I
+)
 _COLUMNS = {
     "NODES": ("label", "x", "y"),
     "EDGES": ("label", "src", "dest", "weight", "bw", "delay"),
@@ -18,27 +28,54 @@ _COLUMNS = {
 }
 _UNUSED_COLUMNS = {"delay"}
 
-Row = tuple[int, list[str]]  # line number, fields
-
 
 def read_topology(path: Path) -> Topology:
-    nodes, edges = _read_sections(path, "NODES", "EDGES")
-    labels = nodes.texts("label")
-    coordinates = np.column_stack([nodes.numbers("x"), nodes.numbers("y")])
-    ends = edges.nodes("src", len(labels)), edges.nodes("dest", len(labels))
-    values = edges.numbers("bw"), edges.numbers("weight")
-    for column, numbers in zip(("bw", "weight"), values, strict=True):
-        edges.require(column, np.isfinite(numbers) & (numbers > 0), "a number above zero")
-    with blaming(path):
-        return Topology.from_links(labels, zip(*ends, *values, strict=True), coordinates)
+    return build_topology(_network(read_text(path), path), AS_WRITTEN)
 
 
 def read_traffic(path: Path, topology: Topology) -> Traffic:
-    (demands,) = _read_sections(path, "DEMANDS")
+    notes: list[str] = []
+    matrices = matrices_of_demands(_demands(read_text(path), path), topology, AS_WRITTEN, notes)
+    series = build_series(matrices, topology, AS_WRITTEN, str(path), notes)
+    return Traffic(series.volumes[0], series.notes)
+
+
+def read_repetita(text: str, path: Path) -> Contents:
+    first = SECTION.search(text)
+    if first and "DEMANDS" in first[0].upper():
+        return Contents(traffic=_demands(text, path))
+    return Contents(_network(text, path))
+
+
+def _network(text: str, path: Path) -> Network:
+    nodes, edges = _read_sections(text, path, "NODES", "EDGES")
+    described = zip(nodes.texts("label"), nodes.texts("x"), nodes.texts("y"), strict=True)
+    named = [Node(str(i), as_name(label), x, y) for i, (label, x, y) in enumerate(described)]
+    ends = edges.nodes("src", len(named)), edges.nodes("dest", len(named))
+    for column in ("bw", "weight"):
+        numbers = edges.numbers(column)
+        edges.require(column, np.isfinite(numbers) & (numbers > 0), "a number above zero")
+    links = [
+        Edge(str(tail), str(head), dict(zip(edges.header, fields, strict=True)), True, line)
+        for tail, head, (line, fields) in zip(*ends, edges.rows, strict=True)
+    ]
+    return Network(str(path), named, links)
+
+
+def _demands(text: str, path: Path) -> Demands:
+    (demands,) = _read_sections(text, path, "DEMANDS")
     volumes = demands.numbers("bw")
     demands.require("bw", np.isfinite(volumes) & (volumes >= 0), "a number, zero or more")
-    sources, destinations = (demands.nodes(end, topology.node_count) for end in ("src", "dest"))
-    return Traffic.from_demands(topology, sources, destinations, volumes)
+    sources, destinations = (demands.nodes(end, limits.NODES.most) for end in ("src", "dest"))
+    lines = np.array([line for line, _ in demands.rows])
+    return Demands(
+        str(path),
+        lambda row: f"{path}, line {lines[row]}",
+        sources,
+        destinations,
+        volumes,
+        naming="position",
+    )
 
 
 @dataclass
@@ -58,7 +95,7 @@ class _Section:
     def nodes(self, column: str, count: int) -> np.ndarray:
         numbers = self.numbers(column)
         known = (numbers >= 0) & (numbers < count) & (numbers == np.floor(numbers))
-        self.require(column, known, f"a node's position in the topology, 0 to {count - 1}")
+        self.require(column, known, f"a node's position in the topology, from 0 and below {count}")
         return numbers.astype(np.int64)
 
     def require(self, column: str, good: np.ndarray, wanted: str) -> None:
@@ -74,8 +111,9 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _read_sections(path: Path, *names: str) -> list[_Section]:
-    lines = enumerate(map(str.split, read_text(path).splitlines()), start=1)
+def _read_sections(text: str, path: Path, *names: str) -> list[_Section]:
+    limits.ITEMS.check(sum(map(text.count, " \t\n")), path)
+    lines = enumerate(map(str.split, text.splitlines()), start=1)
     rows = [row for row in lines if row[1]]
     starts = [i for i, (_, row) in enumerate(rows) if len(row) == 2 and row[0].upper() in _COLUMNS]
     found = tuple(rows[start][1][0].upper() for start in starts)
@@ -92,6 +130,8 @@ def _read_sections(path: Path, *names: str) -> list[_Section]:
 def _section(path: Path, rows: list[Row]) -> _Section:
     line, (name, count) = rows[0]
     columns = _COLUMNS[name.upper()]
+    if limit := {"NODES": limits.NODES, "EDGES": limits.LINKS}.get(name.upper()):
+        limit.check(len(rows) - 2, path)
     header = [field.lower() for field in rows[1][1]] if len(rows) > 1 else []
     if not set(columns) - _UNUSED_COLUMNS <= set(header) or len(set(header)) < len(header):
         raise InputError(

@@ -1,25 +1,61 @@
 """A user's text file, whatever saved it."""
 
 import codecs
+import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from enero.formats import limits
 from enero.network.errors import InputError
 
 
-def read_text(path: Path) -> str:
-    """UTF-8, or UTF-16 with a byte-order mark."""
+def read_bytes(path: Path) -> bytes:
     try:
-        data = path.read_bytes()
+        limits.BYTES.check(path.stat().st_size, path)
+        with path.open("rb") as file:
+            # A pipe does not know its size.
+            data = file.read(-1 if path.is_file() else limits.BYTES.most + 1)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}. Give the path of a readable file.") from None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    limits.BYTES.check(len(data), path)
+    return data
+
+
+def encoding_of(data: bytes) -> str:
+    """UTF-8, or UTF-16 with a byte-order mark."""
+    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+
+
+def decode(data: bytes, path: Path) -> str:
     try:
-        return data.decode("utf-16" if wide else "utf-8-sig")
+        return data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}, line {line}: This is not UTF-8. Save it as UTF-8.") from None
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path), path)
+
+
+def as_name(value: object) -> str:
+    """One spelling for a name, however its accents, padding or whole numbers were stored."""
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    text = "" if value is None else str(value).strip()
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFC", text).encode(errors="replace").decode()
+    )
+
+
+def natural_key(text: str) -> tuple[list[str | int], str]:
+    """Sorts r2 before r10."""
+    parts = re.split(r"(\d{1,30})", text.casefold())
+    return [int(part) if index % 2 else part for index, part in enumerate(parts)], text
 
 
 @contextmanager

@@ -10,7 +10,6 @@ import numpy as np
 from enero.network.errors import InputError, suggestion
 
 Link = tuple[int, int, float, float]  # tail, head, capacity, weight
-UNWEIGHTED = "There are no weights, so every link weighs 1."
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,8 +21,10 @@ class Topology:
     heads: np.ndarray
     capacities: np.ndarray
     weights: np.ndarray
-    coordinates: np.ndarray | None = None
+    coordinates: np.ndarray | None = None  # x and y, or NaN for a node that has none
     notes: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()  # what the input's own links call the nodes
+    unit: float | None = None  # the bit/s of a capacity of 1, where known
 
     @classmethod
     def from_links(

@@ -1,0 +1,73 @@
+"""A file's format, told by its content."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from enero.formats import gml, repetita, sndlib
+from enero.formats.arrays import read_npy
+from enero.formats.delimited import read_delimited
+from enero.formats.graphml import read_graphml
+from enero.formats.node_link import read_json
+from enero.formats.records import Contents
+from enero.formats.text import decode, encoding_of, read_bytes
+from enero.formats.workbooks import read_workbook
+from enero.formats.xml_tree import parse_xml
+
+Kind = Literal["topology", "traffic", "both", "neither"]
+
+_HEAD_BYTES = 65_536
+_PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_TRAFFIC_NAME = re.compile(r"demand|traffic|matri|flow|(?<![a-z])tm(?![a-z])", re.IGNORECASE)
+
+
+def read_file(path: Path) -> Contents:
+    data = read_bytes(path)
+    if data.startswith(b"\x93NUMPY"):
+        return read_npy(path)
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(data, path)
+    if data.startswith(_PACKED):
+        return Contents(otherwise="It is compressed. Unpack it.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return Contents(otherwise="This is an old or locked workbook. Save it as .xlsx or CSV.")
+    head = data[:_HEAD_BYTES].decode(encoding_of(data), errors="replace").lstrip()
+    if not head:
+        return Contents(otherwise="The file is empty. Export it again.")
+    if head.startswith("```"):
+        return Contents(otherwise="It starts with a Markdown code fence. Remove the ``` lines.")
+    if "\0" in head:
+        return Contents(otherwise="It holds NUL bytes, so it is not text. Save it as UTF-8.")
+    if re.match(r"<(\?xml|!|(\w+:)?(graphml|network)\b)", head):
+        return _read_xml(data, path)
+    if re.match(r'\{|\[\s*[]\[{"\d]', head):
+        return read_json(decode(data, path), path)
+    for pattern, read in (
+        (sndlib.START, sndlib.read_sndlib_native),
+        (repetita.SECTION, repetita.read_repetita),
+        (gml.START, gml.read_gml),
+    ):
+        if pattern.search(head):
+            return read(decode(data, path), path)
+    return read_delimited(data, head, path)
+
+
+def kind_of(path: Path) -> Kind:
+    """What a file holds, with no topology or option needed. A damaged file raises `InputError`."""
+    contents = read_file(path)
+    if contents.undecided:  # source, destination and `bw` could be links or demands
+        return "traffic" if _TRAFFIC_NAME.search(f"{path.parent.name}/{path.name}") else "topology"
+    if contents.network:
+        return "topology" if contents.traffic is None else "both"
+    return "neither" if contents.traffic is None else "traffic"
+
+
+def _read_xml(data: bytes, path: Path) -> Contents:
+    root = parse_xml(data, path)
+    if root.tag == "graphml":
+        return read_graphml(root, path)
+    if root.tag == "network" and any(
+        root.find(tag) is not None for tag in ("networkStructure", "demands")
+    ):
+        return sndlib.read_sndlib_xml(root, path)
+    return Contents(otherwise=f"This XML holds <{root.tag}>. Give GraphML or an SNDlib network.")

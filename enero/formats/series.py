@@ -1,0 +1,90 @@
+"""From matrices in any unit to the chosen part of a series, in the capacities' unit."""
+
+import re
+
+import numpy as np
+
+from enero.formats import limits
+from enero.formats.reading import Reading
+from enero.formats.records import Matrix
+from enero.formats.units import factor_of, rate_of, unit_name
+from enero.network.errors import InputError, suggestion
+from enero.network.topology import Topology
+from enero.network.traffic import Series
+
+
+def build_series(
+    matrices: list[Matrix], topology: Topology, reading: Reading, place: str, notes: list[str]
+) -> Series:
+    times = [matrix.time or str(index) for index, matrix in enumerate(matrices)]
+    if reading.matrix is not None:
+        chosen = _chosen(str(reading.matrix).strip(), times, place)
+        matrices, times = matrices[chosen], times[chosen]
+        span = repr(times[0]) + (f" to {times[-1]!r}" if len(times) > 1 else "")
+        notes.append(f"Matrices chosen by --matrix: {len(times)}, at {span}.")
+    size = topology.node_count
+    limits.SERIES_CELLS.check(len(matrices) * size * size, place)
+    unit = _common_unit(matrices, topology, reading, notes)
+    factor = factor_of(str(reading.traffic_unit)) or 1.0
+    volumes, repeats = np.zeros((len(matrices), size * size)), 0
+    with np.errstate(over="ignore"):
+        for row, matrix in zip(volumes, matrices, strict=True):
+            np.add.at(row, matrix.pairs, matrix.volumes * (factor * (matrix.unit or unit) / unit))
+            repeats += np.count_nonzero(np.diff(np.sort(matrix.pairs)) == 0)
+        if not np.isfinite(volumes.sum()):
+            raise InputError(f"{place}: The volumes are too large to add up. Check their unit.")
+    if repeats:
+        notes.append(f"Rows that repeat a pair were added up: {repeats}.")
+    if local := np.count_nonzero(volumes[:, :: size + 1]):
+        notes.append(f"Demands from a node to itself cross no link and were dropped: {local}.")
+        volumes[:, :: size + 1] = 0.0
+    return Series(volumes.reshape(-1, size, size), tuple(times), tuple(dict.fromkeys(notes)))
+
+
+def span_of(choice: str) -> slice | None:
+    """The matrices that `3` or `0:24` means."""
+    found = re.fullmatch(r"(\d{1,20})|(\d{0,20}):(\d{0,20})", choice)
+    if not found:
+        return None
+    if found[1]:
+        return slice(int(found[1]), int(found[1]) + 1)
+    return slice(int(found[2] or 0), int(found[3]) if found[3] else None)
+
+
+def _chosen(choice: str, times: list[str], place: str) -> slice:
+    span = span_of(choice)
+    # 10:30 is a time before it is a range, but 3 is a position before it is a time.
+    if span and times[span] and (choice.isdecimal() or choice not in times):
+        return span
+    if choice in times:
+        return slice(times.index(choice), times.index(choice) + 1)
+    raise InputError(
+        f"{place}: --matrix {choice} chooses none of its {len(times)} matrices."
+        f"{'' if span else suggestion(choice, times[:5000])} Give a number from 0 to "
+        f"{len(times) - 1}, a range such as 0:{len(times)}, or a time such as {times[0]!r}."
+    )
+
+
+def _common_unit(
+    matrices: list[Matrix], topology: Topology, reading: Reading, notes: list[str]
+) -> float:
+    """The capacities' unit. Where only one side names a unit, a note says what the other got."""
+    stated = next((matrix.unit for matrix in matrices if matrix.unit), None)
+    unit = topology.unit or stated
+    if unit is None:
+        return 1.0
+    if topology.unit is None:
+        # Nobody names the traffic's unit by an option unless the capacities' differs.
+        unit = 1.0 if stated == rate_of(str(reading.traffic_unit)) else unit
+        notes.append(
+            f"The capacities name no unit, and were taken to be in {unit_name(unit)}. "
+            "If they are not, give --capacity-unit."
+        )
+    if any(not matrix.unit for matrix in matrices) and not factor_of(str(reading.traffic_unit)):
+        notes.append(
+            f"Volumes that name no unit were taken to be in {unit_name(unit)}, as the capacities "
+            "are. If they are not, give --traffic-unit."
+        )
+    elif stated and any(matrix.unit != unit for matrix in matrices):
+        notes.append(f"Volumes were converted to {unit_name(unit)}, the capacities' unit.")
+    return unit

@@ -1,0 +1,54 @@
+"""Demands that have no path."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from enero.network.errors import InputError
+from enero.network.topology import Topology
+from enero.network.traffic import Series
+
+
+def routable_only(series: Series, topology: Topology, drop: bool, place: str) -> Series:
+    stranded = series.volumes.any(axis=0) & ~_reachable(topology)
+    if not (count := np.count_nonzero(stranded)):
+        return series
+    source, destination = (
+        topology.labels[node] for node in divmod(stranded.argmax(), len(stranded))
+    )
+    if not drop:
+        raise InputError(
+            f"{place}: The demand from {source!r} to {destination!r} has no path. Demands with "
+            f"none: {count}. Add links, or leave such demands out with --drop-unroutable."
+        )
+    volume = series.volumes[:, stranded].sum() / len(series.times)
+    note = (
+        f"Demands with no path, left out of the MLU: {count}, such as {source!r} to "
+        f"{destination!r}. Their volume is {volume:g}{' a matrix' * (len(series.times) > 1)}."
+    )
+    return replace(series, volumes=series.volumes * ~stranded, notes=(*series.notes, note))
+
+
+def _reachable(topology: Topology) -> np.ndarray:
+    """Nodes that reach each other reach the same nodes, so most networks take just two searches."""
+    size = topology.node_count
+    ahead: list[set[int]] = [set() for _ in range(size)]
+    behind: list[set[int]] = [set() for _ in range(size)]
+    for tail, head in zip(topology.tails.tolist(), topology.heads.tolist(), strict=True):
+        ahead[tail].add(head)
+        behind[head].add(tail)
+    reachable = np.zeros((size, size), bool)
+    for node in range(size):
+        if not reachable[node, node]:
+            reached = _search(node, ahead)
+            reachable[reached & _search(node, behind)] = reached
+    return reachable
+
+
+def _search(start: int, neighbours: list[set[int]]) -> np.ndarray:
+    seen, frontier = {start}, {start}
+    while frontier := set().union(*(neighbours[node] for node in frontier)) - seen:
+        seen |= frontier
+    reached = np.zeros(len(neighbours), bool)
+    reached[list(seen)] = True
+    return reached

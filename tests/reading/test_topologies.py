@@ -1,0 +1,158 @@
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+
+from enero import InputError
+from enero.formats.inputs import as_topology
+from enero.formats.reading import Reading
+from tests.helpers import square
+from tests.reading.samples import SNDLIB, TOPOLOGIES, links_of, said, topology_of
+
+HEADER = "source,destination,capacity\n"
+
+
+@pytest.mark.parametrize("form", TOPOLOGIES)
+def test_every_format_gives_the_same_network(form):
+    weights = "routing_cost" if "sndlib" in form else None
+    topology = topology_of(TOPOLOGIES[form], weights=weights)
+    assert (topology.labels, links_of(topology)) == (tuple("abcd"), links_of(square()[0]))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda text: text.replace(",", ";").replace(";10", ";10,0"),
+        lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+        lambda text: text.replace("\n", "\r").encode("utf-8-sig"),
+        lambda text: "Links, as of May\n\n" + text.replace("\n", "\n,,,\n"),
+        lambda text: text.replace("source,destination", " Node A , Node-B").replace(",", ", "),
+        lambda text: text.replace(",", "   ").replace("\n", " \n"),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(change):
+    assert links_of(topology_of(change(TOPOLOGIES["csv"]))) == links_of(square()[0])
+
+
+def test_names_stay_text_and_sort_naturally():
+    topology = topology_of(HEADER + 'NA,007,1\nr10,r2,1\n7,"x,\n""y",1\n')
+    assert topology.labels == ("007", "7", "NA", "r2", "r10", 'x,\n"y')
+
+
+@pytest.mark.parametrize(
+    ("cell", "rate"),
+    [
+        *((cell, 1e10) for cell in ("10G", "10 Gbps", "1e10", "10GbE", "10000 Mbit/s", "4x2.5G")),
+        ("OC-192c", 9953.28e6),
+        ("STM-16", 2488.32e6),
+        ('"2,5 Gbps"', 2.5e9),
+        ("1 GB/s", 8e9),
+    ],
+)
+def test_speeds(cell, rate):
+    assert topology_of(f"{HEADER}a,b,{cell}\n").capacities[0] == pytest.approx(rate)
+
+
+@pytest.mark.parametrize(
+    ("rows", "links", "count", "note"),
+    [
+        ("a,b,1\na,b,2\n", None, 4, "run both ways"),
+        ("a,b,1\nb,a,2\n", None, 2, "once a direction"),
+        ("a,b,1\nb,a,2\nb,c,3\n", None, 4, "mixed"),
+        ("a,b,1\nb,a,2\n", "once", 4, ""),
+        ("a,b,1\na,a,\n", "directed", 1, "itself were dropped: 1"),
+    ],
+)
+def test_directions(rows, links, count, note):
+    topology = topology_of(HEADER + rows, links=links)
+    assert topology.link_count == count
+    assert note in said(topology)
+
+
+def test_missing_capacities_are_counted_and_filled_only_on_request():
+    text = "from,to,Capacity (Mbps)\na,b,100\nb,c,\nc,d,1-20Gbps\n"
+    with pytest.raises(InputError, match=r"line 3: .* 2 of 3.*--default-capacity"):
+        topology_of(text)
+    topology = topology_of(text, default_capacity="1G")
+    assert (topology.capacities[::2].tolist(), topology.unit) == ([100, 1000, 1000], 1e6)
+    assert "'1-20Gbps'" in said(topology)
+
+
+def test_the_zoo_describes_speeds_and_repeats_labels():
+    labels = ['"45 Mbps DS-3"', '"OC12/STM4"', '"<10 Gbps"', '"Red"', '"1G" LinkSpeedRaw 2e9']
+    edges = "".join(f"edge [ source 0 target 1 LinkLabel {label} ]\n" for label in labels)
+    nodes = 'node [ id 0 label "C&N&#233;" ] node [ id 1 label "C&Né" ] node [ id 2 ]'
+    topology = topology_of(f"graph [ {nodes} {edges} ]", default_capacity=7)
+    assert topology.labels == ("C&Né", "C&Né#2", "2")
+    assert topology.capacities[::2].tolist() == [7, 7, 45e6, 622.08e6, 2e9]
+
+
+def test_sndlib_modules_are_offered_but_not_bought():
+    with pytest.raises(InputError, match=r"4 of 4.*bought \(40, 160\).*--default-capacity"):
+        topology_of(SNDLIB.replace("10.00", "0.00"))
+
+
+@pytest.mark.parametrize(
+    ("rule", "weights"),
+    [(None, [5, 7]), ("hops", [1, 1]), ("inverse", [4, 1]), ("DELAY", [2, 3])],
+)
+def test_weights(rule, weights):
+    text = "src,dst,bw,OSPF,delay\na,b,10,5,2\nb,c,40,7,3\n"
+    assert topology_of(text, weights=rule).weights[::2].tolist() == weights
+
+
+@pytest.mark.parametrize("write", [nx.write_gml, nx.write_graphml])
+def test_files_from_networkx(write):
+    graph = nx.MultiDiGraph()
+    graph.add_edges_from([("é & <b>", "x"), ("é & <b>", "x"), ("x", "é & <b>")], capacity=2.5)
+    write(graph, "saved")
+    assert links_of(as_topology("saved")) == links_of(as_topology(graph))
+
+
+def test_a_frame_keeps_its_order_and_directions_and_takes_options():
+    frame = pd.DataFrame({"source": ["z", "b"], "destination": ["b", "a"], "capacity": [5, np.nan]})
+    topology = as_topology(frame.assign(cost=9), Reading(default_capacity=2))
+    assert topology.labels == ("z", "b", "a")
+    assert links_of(topology) == [("b", "a", 2, 1), ("z", "b", 5, 1)]
+
+
+def test_topohub():
+    topology = as_topology("zoo:abilene", Reading(default_capacity="10G"))
+    assert (topology.node_count, topology.link_count, topology.coordinates.shape) == (
+        11,
+        28,
+        (11, 2),
+    )
+    with pytest.raises(InputError, match="Did you mean 'Abilene'"):
+        as_topology("zoo:Abilen")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (HEADER + 'a,b,"1,500"\n', "line 2: '1,500' may have a decimal mark"),
+        ("src;dst;bw\na;b;10.000\n", "line 2: '10.000' may have a decimal mark"),
+        (HEADER + "a,b,2,5\n", "line 2: The row has 4 cells"),
+        (HEADER + "a,b,fast\n", "line 2: .* has capacity 'fast'"),
+        (HEADER + "a,b,1\nTotal,,1\n", "line 3: 'destination' is empty"),
+        (HEADER + "Lyon,b,1\nb,LYON,1\n", "line 3: 'LYON' and 'Lyon' look like one node"),
+        ("src,dst,bw,bw\na,b,1,2\n", "could be the capacity"),
+        ("src,dst,bw,metric\na,b,1,\nb,c,1,2\n", "line 2: .* has weight ''"),
+        ("src,dst,volume\na,b,1\n", "topology first"),
+        ('{"max_segments": 4}', "ROADEF scenario"),
+        ("graph [ node [ id 0 ]\nedge [ source 0 target 1 ] ]", "line 2: The link ends at '1'"),
+        ("", "empty"),
+    ],
+)
+def test_faults_are_explained(content, message):
+    with pytest.raises(InputError, match=f"^network.*{message}"):
+        topology_of(content)
+
+
+@pytest.mark.parametrize(
+    "option",
+    [{"default_capacity": 0}, {"capacity_unit": "miles"}, {"links": "both"}, {"matrix": -1}],
+)
+def test_bad_options_are_refused(option):
+    with pytest.raises(InputError, match=f"--{next(iter(option)).replace('_', '-')} is"):
+        Reading(**option)
