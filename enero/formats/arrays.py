@@ -33,7 +33,7 @@ def network_of_array(values: Any) -> Network:
     if matrix.ndim != 2 or matrix.shape[0] != matrix.shape[1]:
         raise InputError(f"The array of capacities has shape {matrix.shape}. Give a square matrix.")
     limits.NODES.check(len(matrix), "topology")
-    limits.LINKS.check(np.count_nonzero(matrix), "topology")
+    limits.LINKS.check(int(np.count_nonzero(matrix)), "topology")
     edges = [
         Edge(str(tail), str(head), {"capacity": float(matrix[tail, head])}, True, tail)
         for tail, head in np.argwhere(matrix != 0).tolist()

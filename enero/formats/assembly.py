@@ -9,11 +9,11 @@ import numpy as np
 from enero.formats import limits
 from enero.formats.capacities import capacities_of
 from enero.formats.reading import Reading
-from enero.formats.records import Edge, Network, Node
+from enero.formats.records import Network, Node
 from enero.formats.text import blaming, natural_key
 from enero.formats.weights import weights_of
 from enero.network.errors import InputError, suggestion
-from enero.network.topology import Topology
+from enero.network.topology import Link, Topology
 
 
 def build_topology(network: Network, reading: Reading) -> Topology:
@@ -32,23 +32,7 @@ def build_topology(network: Network, reading: Reading) -> Topology:
     network = replace(network, edges=edges)
     capacities, unit = capacities_of(network, reading, notes)
     weights = weights_of(network, capacities, reading, notes)
-    records = [
-        (position[edge.source], position[edge.target], capacity, weight, both)
-        for edge, capacity, weight, both in zip(
-            edges,
-            capacities.tolist(),
-            weights.tolist(),
-            _both_ways(edges, reading, notes),
-            strict=True,
-        )
-    ]
-    if network.sort_links:
-        records = sorted(
-            (b, a, *rest) if rest[-1] and b < a else (a, b, *rest) for a, b, *rest in records
-        )
-    links = []
-    for tail, head, capacity, weight, both in records:
-        links += [(tail, head, capacity, weight), (head, tail, capacity, weight)][: 1 + both]
+    links = _links(network, position, capacities, weights, _both_ways(network, reading, notes))
     pairs = {link[:2] for link in links}
     if one_way := sum(pair[::-1] not in pairs for pair in pairs):
         notes.append(f"Each link is one direction. Links with no way back: {one_way}.")
@@ -78,15 +62,35 @@ def _positions(nodes: list[Node], network: Network) -> dict[str, int]:
     return position
 
 
-def _both_ways(edges: list[Edge], reading: Reading, notes: list[str]) -> list[bool]:
+def _links(
+    network: Network,
+    position: dict[str, int],
+    capacities: np.ndarray,
+    weights: np.ndarray,
+    both_ways: list[bool],
+) -> list[Link]:
+    groups: list[list[Link]] = []
+    for edge, capacity, weight, both in zip(
+        network.edges, capacities.tolist(), weights.tolist(), both_ways, strict=True
+    ):
+        tail, head = position[edge.source], position[edge.target]
+        groups.append([(tail, head, capacity, weight), (head, tail, capacity, weight)][: 1 + both])
+    if network.sort_links:
+        groups = sorted(map(sorted, groups))
+    return [link for group in groups for link in group]
+
+
+def _both_ways(network: Network, reading: Reading, notes: list[str]) -> list[bool]:
     """Whether each record stands for two directions."""
+    edges = network.edges
     if reading.links:
         return [reading.links == "once"] * len(edges)
     if edges[0].directed is not None:
         return [not edge.directed for edge in edges]
     pairs = {(edge.source, edge.target) for edge in edges}
     both = [(edge.target, edge.source) not in pairs for edge in edges]
-    if all(both):
+    if all(both) or (any(both) and network.never_mixed):
+        both = [True] * len(edges)
         notes.append("Each link is listed once, and was taken to run both ways (--links once).")
     elif not any(both):
         notes.append("Each link is listed once a direction, and was taken so (--links directed).")

@@ -27,7 +27,7 @@ def capacities_of(
     option = rate_of(reading.capacity_unit or "")
     # The Zoo's LinkSpeed is a bare number, whose unit is in another attribute.
     only_zoo = column is None or column.header == "LinkSpeed"
-    if only_zoo and {"LinkSpeedRaw", "LinkSpeedUnits"} & set(headers):
+    if only_zoo and {"LinkSpeedRaw", "LinkSpeedUnits", "LinkLabel"} & set(headers):
         column = None
     if column:
         unit = stated_unit(column.unit_text or network.unit, option, "capacities", notes)
@@ -52,7 +52,7 @@ def _from_column(network: Network, column: Column, notes: list[str]) -> Quantiti
     cells = network.cells(column.header)
     found = quantities(cells, network.where, network.semicolons)
     ranges = []
-    for edge in np.flatnonzero(~((found.values > 0) & np.isfinite(found.values))):
+    for edge in np.flatnonzero(~((found.values > 0) & np.isfinite(found.values))).tolist():
         cell = cells[edge]
         if is_range(str(cell)):
             ranges.append(str(cell))
@@ -72,8 +72,7 @@ def _from_zoo(network: Network, notes: list[str]) -> Quantities:
     for index, edge in enumerate(network.edges):
         get = edge.attributes.get
         texts = [str(get(key) or "") for key in _ZOO_TEXTS]
-        if get("LinkSpeedUnits"):
-            texts.append(f"{get('LinkSpeed')} {get('LinkSpeedUnits')}")
+        texts.append(f"{get('LinkSpeed', '')} {get('LinkSpeedUnits', '')}")
         text = next((text for text in texts if rates_in(text)), "")
         if not (rates := rates_in(text)):
             continue

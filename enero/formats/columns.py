@@ -25,6 +25,7 @@ def _ends(*sides: str) -> tuple[str, ...]:
     return tuple(form.format(side) for form in forms for side in sides)
 
 
+ENDS = ("source", "destination")
 # In order of preference. A header that is only a unit, such as `Mbps`, has the empty name.
 RATE = ("bandwidth", "bw", "rate", "")
 CAPACITY = (

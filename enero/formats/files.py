@@ -40,7 +40,7 @@ def read_file(path: Path) -> Contents:
         return Contents(otherwise="It holds NUL bytes, so it is not text. Save it as UTF-8.")
     if re.match(r"<(\?xml|!|(\w+:)?(graphml|network)\b)", head):
         return _read_xml(data, path)
-    if re.match(r'\{|\[\s*[]\[{"\d]', head):
+    if re.match(r'\{|/[/*].*\s+\{|\[\s*[]\[{"\d]', head):
         return read_json(decode(data, path), path)
     for pattern, read in (
         (sndlib.START, sndlib.read_sndlib_native),

@@ -6,13 +6,11 @@ import numpy as np
 import pandas as pd
 
 from enero.formats import limits
-from enero.formats.columns import find_column, require_column
+from enero.formats.columns import ENDS, find_column, require_column
 from enero.formats.reading import Reading
 from enero.formats.records import Demands, Edge, Network, Node
 from enero.network.errors import InputError, suggestion
 from enero.network.topology import Topology
-
-_ENDS = ("source", "destination")
 
 
 def network_of_frame(frame: pd.DataFrame, reading: Reading) -> Network:
@@ -25,7 +23,7 @@ def network_of_frame(frame: pd.DataFrame, reading: Reading) -> Network:
     for header in [] if reading.weights or "weight" in headers else headers:
         if hint := suggestion(header, ["weight"], cutoff=0.8):
             raise InputError(f"The frame's column {header!r} would be ignored.{hint}")
-    ends = [require_column(headers, end, network.place, network.notes).header for end in _ENDS]
+    ends = [require_column(headers, end, network.place, network.notes).header for end in ENDS]
     rows = frame.itertuples(index=False, name=None)
     named = zip(_labels(frame[ends[0]]), _labels(frame[ends[1]]), rows, strict=True)
     for number, (source, target, cells) in enumerate(named):
@@ -51,7 +49,7 @@ def demands_of_frame(frame: pd.DataFrame, topology: Topology) -> Demands:
         )
     frame, notes = frame.rename(columns=str), list[str]()
     source, destination, volume = (
-        require_column(headers, role, "traffic", notes) for role in (*_ENDS, "volume")
+        require_column(headers, role, "traffic", notes) for role in (*ENDS, "volume")
     )
     time = find_column(headers, "time", "traffic", notes)
     return Demands(

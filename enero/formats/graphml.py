@@ -51,7 +51,7 @@ def read_graphml(root: Element, path: Path) -> Contents:
 
 def _drawn(node: Element) -> dict[str, str]:
     """yEd keeps a node's label and position in its drawing."""
-    drawn = {}
+    drawn: dict[str, str] = {}
     for data in node.findall("data"):
         for geometry in data.iter("Geometry"):
             drawn |= {axis: geometry.get(axis, "") for axis in "xy"}

@@ -4,11 +4,10 @@ import numpy as np
 
 from enero.formats import limits
 from enero.formats.demands import time_slots, volumes_of
+from enero.formats.grid_layout import header_and_body
 from enero.formats.naming import nodes_named, order_note
-from enero.formats.quantities import is_quantity
 from enero.formats.reading import Reading
 from enero.formats.records import Matrix, Row, Table
-from enero.formats.tables import is_numeric_row
 from enero.formats.text import as_name
 from enero.network.errors import InputError
 from enero.network.topology import Topology
@@ -21,7 +20,7 @@ def matrices_of_grid(
 ) -> list[Matrix]:
     notes += table.notes
     size, known = topology.node_count, {*topology.labels, *topology.ids}
-    header, body = _header_and_body(table, size, known)
+    header, body = header_and_body(table, size, known, notes)
     width = len(body[0][1])
     if header:
         top = header[1]
@@ -64,55 +63,6 @@ def matrices_of_grid(
         return [Matrix("", pairs, row, unit) for row in rows]
     order = np.argsort(time_slots(firsts, table.place, notes)[1], kind="stable")
     return [Matrix(firsts[row], pairs, rows[row], unit) for row in order]
-
-
-def _header_and_body(table: Table, size: int, known: set[str]) -> tuple[Row | None, list[Row]]:
-    """Without titles or empty margins. The body's rows are equally long."""
-    rows = table.rows
-    start = next(index for index, (_, cells) in enumerate(rows) if is_numeric_row(cells))
-    # Rows with nothing but a name may lie between a header and the first numbers.
-    above = [index for index in range(start) if sum(map(bool, rows[index][1])) > 1][-1:]
-    used = sum(map(bool, rows[start][1]))
-    titled = bool(above) and sum(map(bool, rows[above[0]][1])) >= used - 1
-    if not titled:
-        while start and rows[start - 1][1][0] in known and len(rows[start - 1][1]) > 1:
-            start -= 1
-    rows = rows[above[0] if titled else start :]
-    left = min(next(at for at, cell in enumerate(cells) if cell) for _, cells in rows)
-    right = (
-        max(
-            max(at for at, cell in enumerate(cells) if cell) if not cells[-1] else len(cells) - 1
-            for _, cells in rows
-        )
-        + 1
-    )
-    for line, cells in rows[titled:]:
-        if len(cells) < right:
-            longest = next(line for line, cells in rows if len(cells) >= right)
-            raise InputError(
-                f"{table.at(line)}: The row has {len(cells)} cells, and {table.numbering} "
-                f"{longest} has {right}. Give every row of the matrix the same number."
-            )
-    if left or any(len(cells) > right for _, cells in rows):
-        rows = [(line, cells[left:right]) for line, cells in rows]
-    if titled or (len(rows) > 1 and _starts_with_names(rows, size, known)):
-        line, top = rows[0]
-        while not top[-1]:
-            top = top[:-1]
-        return (line, top), rows[1:]
-    return None, rows
-
-
-def _starts_with_names(rows: list[Row], size: int, known: set[str]) -> bool:
-    """Whether a first row that looks like numbers holds the nodes' names."""
-    top, shape = rows[0][1], (len(rows), len(rows[0][1]))
-    if shape == (size + 1, size):
-        return len(set(top) & known) == size
-    numeric_corner = is_quantity(top[0])
-    if sorted(top[1:]) == sorted({cells[0] for _, cells in rows[1:]} & known):
-        return not numeric_corner or shape == (size + 1, size + 1)
-    unlabelled = shape[1] in (size, size * size, size * size + 1)
-    return not unlabelled and not numeric_corner and top[0] not in known
 
 
 def _wrong_shape(table: Table, body: list[Row], width: int, size: int) -> InputError:

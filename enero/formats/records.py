@@ -49,7 +49,8 @@ class Network:
     capacity_hint: str = ""  # for the message about missing capacities
     semicolons: bool = False
     from_python: bool = False  # then nodes keep their order, and only `weight` is a weight
-    sort_links: bool = False
+    sort_links: bool = False  # the Zoo's GML and GraphML list the same links in different orders
+    never_mixed: bool = False  # either every link is listed once, or once a direction
 
     def where(self, edge: int) -> str:
         return f"{self.place}, {self.numbering} {self.edges[edge].number}"

@@ -30,7 +30,7 @@ def build_series(
     with np.errstate(over="ignore"):
         for row, matrix in zip(volumes, matrices, strict=True):
             np.add.at(row, matrix.pairs, matrix.volumes * (factor * (matrix.unit or unit) / unit))
-            repeats += np.count_nonzero(np.diff(np.sort(matrix.pairs)) == 0)
+            repeats += int((np.diff(np.sort(matrix.pairs)) == 0).sum())
         if not np.isfinite(volumes.sum()):
             raise InputError(f"{place}: The volumes are too large to add up. Check their unit.")
     if repeats:

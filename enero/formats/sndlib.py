@@ -137,19 +137,12 @@ def _contents(
 
 
 def _network(path: Path, nodes: list[Node], links: list[_Link], unit: str) -> Network:
-    # Whether links are directed is in a model file of its own. Directed networks list both ways.
-    pairs = {(link.source, link.target) for link in links}
-    directed = all(pair[::-1] in pairs for pair in pairs)
-    network = Network(str(path), nodes, [], unit=unit)
-    network.notes.append(
-        "Each link is listed once a direction, and was taken so (--links directed)."
-        if directed
-        else "Each link was taken to run both ways, with its capacity each way (--links once)."
-    )
+    # Whether links are directed is in a model file of its own, for all links at once.
+    network = Network(str(path), nodes, [], unit=unit, never_mixed=True)
     for link in links:
         capacity = link.installed if link.installed and factor_of(link.installed) != 0 else None
         attributes = {"capacity": capacity, "routing_cost": link.routing_cost}
-        network.edges.append(Edge(link.source, link.target, attributes, directed, link.line))
+        network.edges.append(Edge(link.source, link.target, attributes, None, link.line))
     if sizes := sorted(
         {size for link in links for each in link.modules if (size := factor_of(each))}
     ):

@@ -33,6 +33,10 @@ NUMBERED = "src,dst,capacity\n10,2,5\n2,1,5\n"
     [
         *TRAFFIC.values(),
         "Peak hour\n\nfrom\\to;a;b;c;d\na;-;6,0;;6\nb;;-;;2\n",
+        "D,B,A,node\n6,6,0,a\n2,0,0,b\n",
+        "node,b,d,Remarks\na,6,6,new\nb,0,2,\n",
+        " ".join(map(str, range(16))) + "\n" + TRAFFIC["flattened"],
+        "Traffic from A to B\n" + TRAFFIC["labelled"],
         "a b c d\na 0 6 0 6\nb 0 0 0 2\n",
         "a,b,c,d\n0,6,0,6\n0,0,0,2\n0,0,0,0\n0,0,0,0\n",
         "a,0,6,0,6\nb,0,0,0,2\nc,0,0,0,0\nd,0,0,0,0\n",
@@ -191,6 +195,7 @@ def test_gravity_joins_routable_pairs_and_fills_the_busiest_link():
             "0 6 0 6\n0 0 x 2\n0 0 0 0\n0 0 0 0\n",
             "line 2: The demand from 'b' to 'c' has volume 'x'",
         ),
+        ("source,volume\na,1\n", "needs one column 'destination'"),
         ("0 1\n1 0\n", "2 rows of 2 numbers, and the topology 4 nodes"),
         (timed("01/02/2024", "02/01/2024"), "day or its month first"),
         (TOPOLOGIES["csv"], "topology first"),

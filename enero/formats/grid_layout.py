@@ -1,0 +1,87 @@
+"""Where in a table its matrix lies, and which row names the columns."""
+
+from enero.formats.quantities import is_quantity
+from enero.formats.records import Row, Table
+from enero.formats.tables import is_numeric_row
+from enero.network.errors import InputError
+
+
+def header_and_body(
+    table: Table, size: int, known: set[str], notes: list[str]
+) -> tuple[Row | None, list[Row]]:
+    """Without titles or empty margins. The body's rows are equally long."""
+    rows = table.rows
+    start = next(index for index, (_, cells) in enumerate(rows) if is_numeric_row(cells))
+    # Rows with nothing but a name may lie between a header and the first numbers.
+    above = [index for index in range(start) if sum(map(bool, rows[index][1])) > 1][-1:]
+    used = sum(map(bool, rows[start][1]))
+    titled = bool(above) and sum(map(bool, rows[above[0]][1])) >= used - 1
+    if not titled:
+        while start and rows[start - 1][1][0] in known and len(rows[start - 1][1]) > 1:
+            start -= 1
+    rows = rows[above[0] if titled else start :]
+    left = min(next(at for at, cell in enumerate(cells) if cell) for _, cells in rows)
+    right = (
+        max(
+            max(at for at, cell in enumerate(cells) if cell) if not cells[-1] else len(cells) - 1
+            for _, cells in rows
+        )
+        + 1
+    )
+    for line, cells in rows[titled:]:
+        if len(cells) < right:
+            longest = next(line for line, cells in rows if len(cells) >= right)
+            raise InputError(
+                f"{table.at(line)}: The row has {len(cells)} cells, and {table.numbering} "
+                f"{longest} has {right}. Give every row of the matrix the same number."
+            )
+    if left or any(len(cells) > right for _, cells in rows):
+        rows = [(line, cells[left:right]) for line, cells in rows]
+    flattened = rows[0][1][-size * size :]
+    if (
+        len(rows) > 1
+        and len(flattened) == size * size
+        and flattened == list(map(str, range(size * size)))
+    ):
+        return None, rows[1:]  # pandas numbers the columns when it saves an array
+    if titled or (len(rows) > 1 and _starts_with_names(rows, size, known)):
+        line, top = rows[0]
+        while not top[-1]:
+            top = top[:-1]
+        if len(top) == len(rows[1][1]):
+            return _tidied((line, top), rows[1:], known, notes)
+        return (line, top), rows[1:]
+    return None, rows
+
+
+def _tidied(
+    header: Row, body: list[Row], known: set[str], notes: list[str]
+) -> tuple[Row, list[Row]]:
+    """With the column of names first, no column of remarks, and the nodes' own letter case."""
+    spelling = {name.casefold(): name for name in sorted(known)}
+    one_spelling = len(spelling) == len(known)
+    top = [spelling.get(name.casefold(), name) if one_spelling else name for name in header[1]]
+    texts = [
+        at
+        for at, name in enumerate(top)
+        if name not in known and not any(is_quantity(cells[at]) for _, cells in body)
+    ]
+    names = [at for at in texts if body[0][1][at] in known][:1]
+    remarks = set(texts) - set(names or [0])
+    if remarks:
+        notes.append(f"Columns with no numbers were left out, such as {top[min(remarks)]!r}.")
+    order = names + [at for at in range(len(top)) if at not in remarks and [at] != names]
+    rows = [(line, [cells[at] for at in order]) for line, cells in [(header[0], top), *body]]
+    return rows[0], rows[1:]
+
+
+def _starts_with_names(rows: list[Row], size: int, known: set[str]) -> bool:
+    """Whether a first row that looks like numbers holds the nodes' names."""
+    top, shape = rows[0][1], (len(rows), len(rows[0][1]))
+    if shape == (size + 1, size):
+        return len(set(top) & known) == size
+    numeric_corner = is_quantity(top[0])
+    if sorted(top[1:]) == sorted({cells[0] for _, cells in rows[1:]} & known):
+        return not numeric_corner or shape == (size + 1, size + 1)
+    unlabelled = shape[1] in (size, size * size, size * size + 1)
+    return not unlabelled and not numeric_corner and top[0] not in known
