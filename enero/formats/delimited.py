@@ -18,9 +18,9 @@ _DELIMITERS = "\t;,| "  # a comma or a space may also be inside a cell, so they 
 
 
 def read_delimited(data: bytes, head: str, path: Path) -> Contents:
-    samples = {delimiter: _sample(head, delimiter) for delimiter in _DELIMITERS}
-    delimiter = max(samples, key=lambda each: _merit(samples[each]))
-    if not any(_merit(samples[delimiter])):
+    merits = {each: _merit(_sample(head, each), each) for each in _DELIMITERS}
+    delimiter = max(merits, key=merits.__getitem__)
+    if not any(merits[delimiter]):
         return Contents(otherwise=UNKNOWN)
     text = decode(data, path)
     limits.ITEMS.check(text.count(delimiter) + text.count("\n"), path)
@@ -35,8 +35,16 @@ def _sample(head: str, delimiter: str) -> list[Row]:
     return rows
 
 
-def _merit(rows: list[Row]) -> tuple[bool, int]:
-    return header_index(rows) is not None, sum(is_numeric_row(cells) for _, cells in rows[-8:])
+def _merit(rows: list[Row], delimiter: str) -> tuple[bool, int]:
+    """Whether there is a header, and how many of the last rows are numbers."""
+    index = header_index(rows)
+    if index is not None and delimiter == " ":  # prose has "from" and "to" too, but no columns
+        widths = [len(cells) for _, cells in rows[index:]]
+        if len(widths) < 2 or widths[1] != widths[0] or 2 * widths.count(widths[0]) <= len(widths):
+            index = None
+    numeric = [is_numeric_row(cells) for _, cells in rows[-8:]]
+    is_matrix = 2 * sum(numeric) >= len(numeric) or (numeric[-1] and len(rows[-1][1]) > 3)
+    return index is not None, sum(numeric) * is_matrix
 
 
 def _rows(text: str, delimiter: str, path: Path | None) -> Iterator[Row]:

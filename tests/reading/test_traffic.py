@@ -211,7 +211,8 @@ def test_content_tells_what_a_file_is_for():
         for form, content in samples.items():
             both = form in ("sndlib", "sndlib-xml", "xlsx")
             assert kind_of(saved(content)) == ("both" if both else kind), form
-    assert kind_of(saved("Drop your files here.\n")) == "neither"
+    prose = "Traffic from Oslo to Rome\nCopyright 2024\nand so on, for more words than that.\n"
+    assert kind_of(saved(prose)) == "neither"
 
 
 def test_inspect_warns_where_planning_would_refuse():
