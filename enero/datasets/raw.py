@@ -10,12 +10,11 @@ import numpy as np
 from enero.formats.files import kind_of
 from enero.formats.inputs import as_series, as_topology
 from enero.formats.reading import Reading
+from enero.formats.traffic_files import NOT_DATA
 from enero.network.errors import InputError, suggestion
 from enero.network.topology import Topology
 from enero.network.traffic import Series
 from enero.settings import RawSettings
-
-_NOT_DATA = re.compile(r"\.|~\$|readme|licen[cs]e|.*\.dvc$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +61,7 @@ def find_networks(folder: Path) -> dict[str, tuple[Path, list[Path]]]:
 
 
 def _is_data(path: Path, folder: Path) -> bool:
-    return path.is_file() and not any(map(_NOT_DATA.match, path.relative_to(folder).parts))
+    return path.is_file() and not any(map(NOT_DATA.match, path.relative_to(folder).parts))
 
 
 def _stem(path: Path) -> str:
@@ -75,7 +74,9 @@ def _owner(path: Path, topologies: dict[Path, list[Path]]) -> Path:
     rivals = topologies[home] if home else []
     if home and len(rivals) > 1:
         name = path.relative_to(home).parts[0]
-        rivals = [each for each in rivals if re.match(rf"{re.escape(_stem(each))}(?![a-z\d])", name)]
+        rivals = [
+            each for each in rivals if re.match(rf"{re.escape(_stem(each))}(?![a-z\d])", name)
+        ]
     if not rivals:
         raise InputError(
             f"{path}: It looks like traffic, but for which network? Put it in a folder with its "
@@ -89,7 +90,11 @@ def _read(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> 
     reading = Reading(**given.model_dump()) if given else Reading()
     try:
         topology = as_topology(path, reading)
-        series = as_series(traffic, topology, reading) if traffic else None
+        series = (
+            as_series(traffic if traffic[1:] else traffic[0], topology, reading)
+            if traffic
+            else None
+        )
     except InputError as error:
         hint = f" Here, options go under data.raw.reading.{name} in params.yaml."
         raise InputError(f"{error}{hint if '--' in str(error) else ''}") from None

@@ -21,7 +21,11 @@ def build_split(
     """A raw network takes the place of the Zoo's of its name. If no split lists it, it trains."""
     raw = raw or {}
     if split in TRAINED_SPLITS:
-        listed = [*settings.train.topologies, *settings.heldout.topologies, *settings.test.topologies]
+        listed = [
+            *settings.train.topologies,
+            *settings.heldout.topologies,
+            *settings.test.topologies,
+        ]
         names = [*settings.train.topologies, *(name for name in raw if name not in listed)]
     else:
         names = getattr(settings, split).topologies

@@ -10,7 +10,11 @@ from enero.evaluation.scores import budget_rows, by_topology, episode_rows
 from enero.formats.stored import write_bytes
 from enero.report import plots
 
-TITLES = {"heldout": "Held-out topologies", "test": "Test topologies", "later": "Training topologies, with unseen traffic"}
+TITLES = {
+    "heldout": "Held-out topologies",
+    "test": "Test topologies",
+    "later": "Training topologies, with unseen traffic",
+}
 
 
 def write_scores(folder: Path, split: str, scores: pd.DataFrame) -> None:

@@ -16,11 +16,11 @@ from enero.formats.naming import numbers_mislead, order_note
 from enero.formats.reading import AS_WRITTEN, Reading
 from enero.formats.records import Contents, Matrix, Network
 from enero.formats.series import build_series
-from enero.formats.traffic_files import matrices_in, matrices_in_folder
+from enero.formats.traffic_files import files_in, matrices_in, matrices_in_files
 from enero.formats.unroutable import routable_only
 from enero.network.errors import InputError
 from enero.network.topology import Topology
-from enero.network.traffic import Series, Traffic
+from enero.network.traffic import Series
 
 _ORDER = "Give the topology first and the traffic second."
 
@@ -46,11 +46,6 @@ def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
     notes: list[str] = []
     matrices = _matrices(source, topology, reading, notes)
     return build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
-
-
-def as_traffic(source: Any, topology: Topology) -> Traffic:
-    series = as_series(source, topology)
-    return Traffic(series.volumes[0], series.notes)
 
 
 def place_of(source: Any, otherwise: str) -> str:
@@ -84,9 +79,11 @@ def _network(source: Any, reading: Reading) -> Network:
 
 
 def _matrices(source: Any, topology: Topology, reading: Reading, notes: list[str]) -> list[Matrix]:
+    if isinstance(source, list) and source and all(isinstance(each, Path) for each in source):
+        return matrices_in_files(source, source[0].parent, topology, reading, notes)
     if isinstance(source, str | os.PathLike):
-        if Path(source).is_dir():
-            return matrices_in_folder(Path(source), topology, reading, notes)
+        if (folder := Path(source)).is_dir():
+            return matrices_in_files(files_in(folder), folder, topology, reading, notes)
         contents = _contents(source)
         if matrices := matrices_in(contents, topology, reading, str(source), notes):
             return matrices

@@ -1,5 +1,6 @@
 """Matrices from a file's contents, or from a folder of files."""
 
+import re
 from pathlib import Path
 
 from enero.formats import limits
@@ -15,6 +16,8 @@ from enero.formats.text import natural_key
 from enero.formats.times import DAY_AND_MONTH, ranks_in_time
 from enero.network.errors import InputError
 from enero.network.topology import Topology
+
+NOT_DATA = re.compile(r"\.|~\$|readme|licen[cs]e|.*\.(md|dvc)$", re.IGNORECASE)
 
 
 def matrices_in(
@@ -32,14 +35,14 @@ def matrices_in(
     return matrices_of_array(traffic, topology, reading, place, notes)
 
 
-def matrices_in_folder(
-    folder: Path, topology: Topology, reading: Reading, notes: list[str]
+def matrices_in_files(
+    paths: list[Path], folder: Path, topology: Topology, reading: Reading, notes: list[str]
 ) -> list[Matrix]:
     """In the order of the matrices' own times where all have one, or else of the files' names."""
     span = span_of(str(reading.matrix))
     found: list[tuple[str, Matrix]] = []
     skipped, cells, names_give_order = [], 0, True
-    for path in _listing(folder):
+    for path in _in_order(paths, folder):
         contents = read_file(path) if path.is_file() else Contents()
         matrices = matrices_in(contents, topology, reading, str(path), notes)
         if not matrices:
@@ -69,12 +72,15 @@ def matrices_in_folder(
     return [matrix._replace(time=name) for name, matrix in found]
 
 
-def _listing(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     try:
-        paths = [path for path in folder.iterdir() if not path.name.startswith((".", "~$"))]
+        return [path for path in folder.iterdir() if not NOT_DATA.match(path.name)]
     except OSError as error:
         raise InputError(f"{folder}: {error.strerror}. Give a readable folder.") from None
-    paths.sort(key=lambda path: natural_key(path.name))
+
+
+def _in_order(paths: list[Path], folder: Path) -> list[Path]:
+    paths = sorted(paths, key=lambda path: natural_key(str(path)))
     # Dates such as 31-01-2024 do not sort as text.
     dated = {path: date[0] for path in paths if (date := DAY_AND_MONTH.search(path.name))}
     if dated and (ranks := ranks_in_time(list(dated.values()), str(folder))):

@@ -17,6 +17,8 @@ ROUTINGS: tuple[Routing, ...] = get_args(Routing)
 # Midpoints by (source, destination).
 Tunnels = dict[tuple[int, int], tuple[int, ...]]
 
+MOST_SHARES = 200_000_000  # 2.4 GB
+
 
 class PathTable(NamedTuple):
     """Pair (s, d) puts `shares[i]` on `links[i]` for i from `first[s, d]` up to `last[s, d]`."""
@@ -33,7 +35,15 @@ class PathTable(NamedTuple):
     @classmethod
     def of(cls, topology: Topology, routing: str, down: Sequence[int] = ()) -> "PathTable":
         """`down` lists links that have failed."""
-        rows = _build(Adjacency.of(topology), *link_lengths(topology, routing, down))
+        try:
+            rows = _build(
+                Adjacency.of(topology), *link_lengths(topology, routing, down), MOST_SHARES
+            )
+        except MemoryError:
+            raise InputError(
+                f"The network is past the limit of {MOST_SHARES:,} links on all pairs' paths "
+                "together. Merge the routers of each site, or plan one area at a time."
+            ) from None
         return cls(*rows, topology.tails, topology.heads, topology.capacities)
 
     def loads(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
@@ -91,10 +101,12 @@ def _loads(table: PathTable, volumes: np.ndarray) -> np.ndarray:
 
 @kernel
 def _build(
-    graph: Adjacency, lengths: np.ndarray, split: bool
+    graph: Adjacency, lengths: np.ndarray, split: bool, most: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """A node's row is the mean of its next hops' rows, so nearer nodes are built first."""
     size, link_count = len(graph.enter_at) - 1, len(lengths)
+    if 4 * size * size > most:
+        raise MemoryError
     first, last = np.zeros((size, size), np.uint32), np.zeros((size, size), np.uint32)
     all_distances = np.empty((size, size))
     links = np.empty(4 * size * size + link_count, np.uint32)
@@ -106,6 +118,9 @@ def _build(
         distances, order, tree = shortest_tree(graph, lengths, destination)
         for node in range(size):
             all_distances[node, destination] = distances[node]
+        # The destinations so far foretell the rest, so a hopeless case ends early.
+        if used > most or (used > most // 16 and used / destination * size > 1.5 * most):
+            raise MemoryError
         for node in order[1:]:
             if used + link_count > len(links):
                 links, shares = np.concatenate((links, links)), np.concatenate((shares, shares))

@@ -93,7 +93,9 @@ def test_on_geant_the_bound_is_never_above_the_published_optimum(data):
     assert (bounds > 0.9 * np.loadtxt(optima)).any()
 
 
-def test_the_roadef_toy(data):
-    plan = enero.optimize(data / "roadef-2026/toy-net.json", data / "roadef-2026/toy-tm.json")
-    assert plan.mlu_before == 0.4375
+@pytest.mark.parametrize(("slot", "before"), [(0, 0.4375), (None, 0.5)])
+def test_the_roadef_toy(data, slot, before):
+    files = data / "roadef-2026/toy-net.json", data / "roadef-2026/toy-tm.json"
+    plan = enero.optimize(*files, matrix=slot)
+    assert plan.mlu_before == before
     assert plan.mlu_after <= 0.375

@@ -7,6 +7,7 @@ import pytest
 import topohub
 from hypothesis import given
 
+from enero import InputError
 from enero.formats.repetita import read_topology, read_traffic
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
@@ -107,3 +108,11 @@ def test_ecmp_equals_the_independent_checker(repetita, name, mlu):
     kept = [load for load, link in zip(expected, links, strict=True) if link.tail != link.head]
     assert loads == pytest.approx(kept)
     assert topology.mlu(loads) == pytest.approx(mlu, abs=1e-6)
+
+
+def test_a_table_past_the_limit_is_refused_before_it_is_built():
+    ring = both_ways(
+        [str(i) for i in range(3000)], [(str(i), str(i + 1), 1, 1) for i in range(2999)]
+    )
+    with pytest.raises(InputError, match="past the limit of 200,000,000"):
+        PathTable.of(ring, "ecmp")

@@ -54,7 +54,11 @@ def test_repetita_files_take_the_place_of_the_zoo_network_in_its_split():
     assert np.array_equal(built("heldout")["EliBackbone"].volumes, [volumes])
     training = built("train")
     assert list(training) == ["Goodnet", "Eli"]
-    assert training["Eli"].volumes.shape == (8, 7, 7)  # with no traffic of its own, it gets gravity's
+    assert training["Eli"].volumes.shape == (
+        8,
+        7,
+        7,
+    )  # with no traffic of its own, it gets gravity's
 
 
 def test_reading_options_come_from_the_settings():
