@@ -130,10 +130,10 @@ def test_matrix_chooses_part_of_a_series(choice, taken):
 def test_a_folder_is_a_series(names):
     saved(npy(VOLUMES), f"folder/{names[0]}.npy")
     saved("src,dst,bw\na,b,1\n", f"folder/{names[1]}.csv")
-    saved("Measured in May.\n", "folder/README")
+    saved("Measured in May.\n", "folder/notes")
     series = as_series("folder", square()[0])
     assert (series.times, series.volumes[:, 0, 1].tolist()) == (names, [6, 1])
-    assert "'README'" in said(series)
+    assert "'notes'" in said(series)
 
 
 def test_sndlib_matrices_go_by_their_own_time_and_unit():
