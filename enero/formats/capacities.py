@@ -78,7 +78,8 @@ def _from_zoo(network: Network, notes: list[str]) -> Quantities:
             continue
         vague = is_range(text) or max(rates) > _SAME_SPEED * min(rates)
         if not np.isnan(values[index]):
-            rounded += [text] if vague else []
+            differs = max(rates[0], values[index]) > _SAME_SPEED * min(rates[0], values[index])
+            rounded += [text] if vague or differs else []
         elif vague:
             ranges.append(text)
         else:
@@ -86,7 +87,7 @@ def _from_zoo(network: Network, notes: list[str]) -> Quantities:
             described.append(text)
     for texts, what in (
         (described, "Speeds read from a link's description"),
-        (rounded, "LinkSpeedRaw was used where the description gives no one speed"),
+        (rounded, "LinkSpeedRaw was used where the description gives no one speed, or another"),
     ):
         if texts:
             notes.append(f"{what}: {len(texts)}, such as {min(texts)!r}.")

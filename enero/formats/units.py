@@ -18,14 +18,23 @@ _UNIT = re.compile(
 )
 _COUNTED = re.compile(rf"(?:(\d+)[x×*])?(?:({_NUMBER})?(\D.*))", re.IGNORECASE)
 _IN_TEXT = re.compile(
-    r"(?<![\w.,])(?:\d+ ?[x×*] ?)?(?:(?:oc|stm|sts)[- ]?\d+c?|(?:ds|t|e)-?[13]|gige|gbe"
+    r"(?<![\w.,])(?:\d+ ?[x×*] ?)?(?:(?:oc|stm|sts)[- ]?\d+c?|(?:ds|t|e)-?[13]|gige|gbe|(?-i:GE)"
     r"|\d+(?:\.\d+)? ?[kmgt][a-z]*(?:/s(?:ec)?)?)(?: ?[x×*] ?\d+)?(?!\w)",
     re.IGNORECASE,
 )
 _RANGE = re.compile(
     r"[<>≤≥]|\d ?(?:[kmgt][a-z/]{0,6} ?)?(?:-|\u2013|/|to|or) ?\d"
-    r"|below|above|up to|less|more|under|over",
+    r"|below|above|up to|less|more|(?:under|over) ?(?:\d|oc|stm)"
+    # A bundle of no stated size, or whose size is not written as 2x.
+    r"|\bn ?[x×*]|multiple|dual|double|\+$|\(\d+ ?x\)|^\d+ (?:oc|stm|ds|[te]-?[13])",
     re.IGNORECASE,
+)
+_SPELLED_OUT = (
+    (r"(?<=\d)-(?=[kmgt](?:b|ig|e?\b))", " "),
+    (r"(?<=\d),(?=\d\d? ?[kmgt])", "."),
+    (r"(?<=[kmgt])(?:ilo|ega|iga|era)(?=bit)", ""),
+    (r"(?<!\d)(?<!\d )\bgbit ethernet", "1G"),
+    (r"fast ?ethernet", "100M"),
 )
 _LONGEST = 200  # no rate is longer, and the patterns are not linear
 
@@ -56,9 +65,11 @@ def rate_of(text: str) -> float | None:
 
 def rates_in(text: str) -> list[float]:
     """Every rate that a description such as `45 Mbps DS-3` mentions."""
+    text = text[:_LONGEST]
+    for pattern, short in _SPELLED_OUT:
+        text = re.sub(pattern, short, text, flags=re.IGNORECASE)
     turned = (
-        re.sub(r"(.*?) ?[x×*] ?(\d+)$", r"\2x\1", mention)
-        for mention in _IN_TEXT.findall(text[:_LONGEST])
+        re.sub(r"(.*?) ?[x×*] ?(\d+)$", r"\2x\1", mention) for mention in _IN_TEXT.findall(text)
     )
     return [rate for mention in turned if (rate := rate_of(mention))]
 

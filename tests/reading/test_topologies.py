@@ -156,3 +156,32 @@ def test_faults_are_explained(content, message):
 def test_bad_options_are_refused(option):
     with pytest.raises(InputError, match=f"--{next(iter(option)).replace('_', '-')} is"):
         Reading(**option)
+
+
+def described(label, more=""):
+    edge = f'edge [ source 0 target 1 LinkLabel "{label}" {more} ]'
+    return topology_of(f"graph [ node [ id 0 ] node [ id 1 ] {edge} ]", default_capacity=7)
+
+
+@pytest.mark.parametrize(
+    ("label", "capacity"),
+    [
+        ("10-GigE", 1e10),
+        ("2,5 Gbps", 2.5e9),
+        ("2 x GE", 2e9),
+        ("8*GbE", 8e9),
+        ("10 Gigabit Ethernet", 1e10),
+        ("Gigabit Ethernet", 1e9),
+        ("Fast Ethernet", 1e8),
+        ("10GbE over DWDM", 1e10),
+        *((vague, 7) for vague in ("n x 10 Gbps", "Dual 10G", "2 STM-16", "10G+", "over 1G")),
+    ],
+)
+def test_a_description_gives_its_speed_or_none(label, capacity):
+    assert described(label).capacities.tolist() == [capacity] * 2
+
+
+def test_a_raw_speed_that_differs_from_its_description_is_noted():
+    topology = described("2x10 Gbps", "LinkSpeedRaw 1e10")
+    assert topology.capacities[0] == 1e10
+    assert "'2x10 Gbps'" in said(topology)
