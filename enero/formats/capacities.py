@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enero.formats.columns import Column, find_column, stated_unit
+from enero.formats.columns import Column, find_column, stated_unit, unit_column, with_units
 from enero.formats.quantities import Quantities, is_blank, quantities
 from enero.formats.reading import Reading
 from enero.formats.records import Network
@@ -50,6 +50,8 @@ def capacities_of(
 
 def _from_column(network: Network, column: Column, notes: list[str]) -> Quantities:
     cells = network.cells(column.header)
+    if units := unit_column(network.headers(), column):
+        cells = with_units(cells, network.cells(units))
     found = quantities(cells, network.where, network.semicolons)
     ranges = []
     for edge in np.flatnonzero(~((found.values > 0) & np.isfinite(found.values))).tolist():

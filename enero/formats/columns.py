@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from enero.formats.units import unit_of
 from enero.network.errors import InputError
@@ -39,7 +39,9 @@ CAPACITY = (
 )
 VOLUME = ("volume", "demand", "traffic", "demandvalue", "trafficvolume", "vol", "load", "amount")
 NAMES = {
-    "source": _ends("source", "src", "from", "origin", "ingress", "a", "aend", "1", "u", "s"),
+    "source": _ends(
+        "source", "src", "from", "origin", "ingress", "local", "a", "aend", "1", "u", "s"
+    ),
     "destination": _ends(
         "destination",
         "dest",
@@ -47,6 +49,7 @@ NAMES = {
         "target",
         "to",
         "egress",
+        "remote",
         "b",
         "z",
         "bend",
@@ -73,9 +76,11 @@ NAMES = {
         "hour",
         "ts",
         "epoch",
+        *("timeutc", "timestamputc", "starttime", "timestep", "step", "snapshot", "day"),
     ),
 }
 
+_BARE = re.compile(r"[\d.,][\d.,' eE+-]*")
 _BRACKETED = re.compile(r"([^(\[]*)[(\[]([^)\]]*)[)\]]")
 _SUFFIXED = re.compile(
     r"(.*?)(?:[ _]in[ _])?([kmgt]?(?:bps|b/s|bit/s|bits?)|(?<=[ _])[kmgt]b?)", re.I
@@ -125,6 +130,19 @@ def require_column(headers: list[str], role: str, place: str, notes: list[str]) 
         f"{place}: It needs one column {role!r}, and has {', '.join(headers[:20]) or 'none'}. "
         "Add or rename it."
     )
+
+
+def unit_column(headers: Iterable[str], of: Column) -> str | None:
+    """The header of a column that gives each row's unit."""
+    found = columns_named(headers, (f"{of.name}unit", f"{of.name}units", "unit", "units"))
+    return found[0].header if found else None
+
+
+def with_units(cells: list[Any], units: list[Any]) -> list[Any]:
+    return [
+        f"{cell} {unit}" if _BARE.fullmatch(str(cell)) and unit_of(str(unit)) else cell
+        for cell, unit in zip(cells, units, strict=True)
+    ]
 
 
 def stated_unit(text: str, option: float | None, what: str, notes: list[str]) -> float | None:

@@ -57,7 +57,8 @@ def _rows(text: str, delimiter: str, path: Path | None) -> Iterator[Row]:
         for written in reader:
             cells = [cell.strip() for cell in written]
             comment = cells and cells[0].startswith("#") and (delimiter == " " or len(cells) == 1)
-            if any(cells) and not comment:
+            rule = delimiter == "|" and not "".join(cells).strip("-:+")  # as Markdown has
+            if any(cells) and not comment and not rule:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error as error:

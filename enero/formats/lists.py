@@ -11,10 +11,14 @@ from enero.formats.columns import (
     columns_named,
     find_column,
     require_column,
+    unit_column,
+    with_units,
 )
 from enero.formats.records import Demands, Edge, Network, Node, Table
 from enero.formats.text import as_name, natural_key
 from enero.network.errors import InputError
+
+_ALTERS_A_LINK = re.compile(r"^rev|(reverse|rev)$|^(\w*status|state|enabled|count|members)$")
 
 
 def check_widths(body: Table, header: list[str]) -> None:
@@ -32,7 +36,7 @@ def check_widths(body: Table, header: list[str]) -> None:
 
 def _cells(body: Table, header: list[str], name: str) -> list[str]:
     position = header.index(name)
-    return [cells[position] for _, cells in body.rows]
+    return [cells[position] if position < len(cells) else "" for _, cells in body.rows]
 
 
 def _filled(body: Table, header: list[str], name: str) -> list[str]:
@@ -59,6 +63,10 @@ def link_list(body: Table, header: list[str]) -> Network:
     network = Network(body.place, [], [], body.numbering, semicolons=body.semicolons)
     for role in ("capacity", "weight"):  # a repeated header would be lost in the attributes
         find_column(header, role, body.place, [])
+    if unread := [name for name in header if _ALTERS_A_LINK.search(column_of(name).name)]:
+        network.notes.append(
+            f"Each row is one working link. Not read: {', '.join(map(repr, unread[:20]))}."
+        )
     for source, target, (line, cells) in zip(
         *_ends(body, header, network.notes), body.rows, strict=True
     ):
@@ -90,17 +98,35 @@ def demand_list(body: Table, header: list[str]) -> Demands:
         if dates and clock:
             days, hours = (_filled(body, header, each[0].header) for each in (dates, clock))
             times = [
-                f"{day} {hour:0>2}{':00' * hour.isdecimal()}"
+                f"{day.removesuffix(' 00:00:00')} {hour:0>2}{':00' * hour.isdecimal()}"
                 for day, hour in zip(days, hours, strict=True)
             ]
+    volumes = _cells(body, header, volume.header)
+    if units := unit_column(header, volume):
+        volumes = with_units(volumes, _cells(body, header, units))
+    if times is None and (other := _parts_repeats(body, header, sources, destinations)):
+        notes.append(
+            f"Rows that repeat a pair differ in {other!r}. If that is a time, name it 'time'."
+        )
     return Demands(
         body.place,
         lambda row: body.at(body.rows[row][0]),
         sources,
         destinations,
-        _cells(body, header, volume.header),
+        volumes,
         times,
         unit=volume.unit_text,
         semicolons=body.semicolons,
         notes=notes,
     )
+
+
+def _parts_repeats(body: Table, header: list[str], *ends: list[str]) -> str | None:
+    """An unread column whose values tell apart all the rows that have the same ends."""
+    if len(set(zip(*ends, strict=True))) == len(body.rows):
+        return None
+    for name in filter(None, header[:20]):
+        rows = zip(*ends, _cells(body, header, name), strict=True)
+        if column_of(name).name not in NAMES["volume"] and len(set(rows)) == len(body.rows):
+            return name
+    return None

@@ -7,6 +7,7 @@ from enero.formats.columns import (
     CAPACITY,
     ENDS,
     NAMES,
+    RATE,
     VOLUME,
     columns_named,
     require_column,
@@ -65,6 +66,8 @@ def read_table(table: Table) -> Contents:
         bool(columns_named(header, names))
         for names in (CAPACITY, NAMES["weight"], VOLUME, NAMES["time"], NAMES["volume"])
     )
+    # Beside a weight and a load, a bandwidth is the link's.
+    has_capacity |= has_weight and has_volume and bool(columns_named(header, RATE))
     is_traffic = has_volume or (has_amount and not has_capacity and not has_weight)
     is_links = has_capacity or not (has_volume or (has_time and is_traffic))
     if is_links and is_traffic and len(body.rows) > limits.LINKS.most:

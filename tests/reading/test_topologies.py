@@ -185,3 +185,21 @@ def test_a_raw_speed_that_differs_from_its_description_is_noted():
     topology = described("2x10 Gbps", "LinkSpeedRaw 1e10")
     assert topology.capacities[0] == 1e10
     assert "'2x10 Gbps'" in said(topology)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "src,dst,speed,unit\na,b,10,Gbps\nb,c,100,Mbps\n",
+        "local,remote,bw,metric,load\na,b,10G,1,3\nb,c,100M,1,3\n",
+        "| src | dst | cap |\n|---|---|--:|\n| a | b | 10G |\n| b | c | 100M |\n",
+    ],
+)
+def test_other_columns_and_rules_are_understood(text):
+    topology = topology_of(text)
+    assert (topology.labels, topology.capacities.tolist()) == (tuple("abc"), [1e10, 1e10, 1e8, 1e8])
+
+
+def test_columns_that_would_alter_a_link_are_named():
+    topology = topology_of("src,dst,cap,Reverse capacity,status,owner\na,b,10,5,down,us\n")
+    assert "Not read: 'Reverse capacity', 'status'." in said(topology)

@@ -1,4 +1,5 @@
 import json
+from datetime import datetime
 
 import numpy as np
 import pandas as pd
@@ -223,3 +224,26 @@ def test_inspect_warns_where_planning_would_refuse():
     assert "4 of 4" in warnings(unbuilt)
     assert run_enero("inspect", unbuilt, unbuilt).returncode == 2
     assert "--drop-unroutable" in warnings(saved(ISLANDS, "islands"), saved(TRAFFIC["csv"]))
+
+
+IN_GBPS = "src,dst,capacity (Gbps)\nx,y,10\n"
+
+
+def test_a_unit_column_gives_each_row_its_unit():
+    series = series_of("src,dst,volume,unit\nx,y,2,Gbps\ny,x,500,Mbps\n", IN_GBPS)
+    assert series.volumes.tolist() == [[[0, 2], [0.5, 0]]]
+
+
+@pytest.mark.parametrize("time", ["step", "Time UTC", "start_time", "day"])
+def test_a_series_is_not_added_up(time):
+    series = series_of(f"{time},src,dst,volume\n2,x,y,5\n1,x,y,3\n", IN_GBPS)
+    assert series.volumes[:, 0, 1].tolist() == [3, 5]
+
+
+def test_a_column_that_may_be_a_time_is_named():
+    assert "differ in 'when'" in said(series_of("when,src,dst,bw\n2,x,y,5\n1,x,y,3\n", IN_GBPS))
+
+
+def test_a_workbooks_date_and_time_make_one_moment():
+    rows = [("date", "time", "src", "dst", "bw"), (datetime(2024, 1, 31), "09:00", "x", "y", 1)]
+    assert series_of(workbook(m=rows), IN_GBPS).times == ("2024-01-31 09:00",)
