@@ -44,6 +44,12 @@ def header_and_body(
         and flattened == list(map(str, range(size * size)))
     ):
         return None, rows[1:]  # pandas numbers the columns when it saves an array
+    numbers = list(map(str, range(size)))
+    if len(rows) == size + 1 and not known.issuperset(numbers):
+        if rows[0][1] == numbers:
+            return None, rows[1:]
+        if rows[0][1] == [cells[0] for _, cells in rows] == ["", *numbers]:
+            return None, [(line, cells[1:]) for line, cells in rows[1:]]
     if titled or (len(rows) > 1 and _starts_with_names(rows, size, known)):
         line, top = rows[0]
         while not top[-1]:

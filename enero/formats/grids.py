@@ -1,11 +1,16 @@
 """Tables that are matrices: square, with or without labels, or flattened to one a line."""
 
+import re
+from itertools import takewhile
+
 import numpy as np
 
 from enero.formats import limits
+from enero.formats.columns import column_of
 from enero.formats.demands import time_slots, volumes_of
 from enero.formats.grid_layout import header_and_body
 from enero.formats.naming import nodes_named, order_note
+from enero.formats.quantities import is_blank
 from enero.formats.reading import Reading
 from enero.formats.records import Matrix, Row, Table
 from enero.formats.text import as_name
@@ -13,6 +18,7 @@ from enero.network.errors import InputError
 from enero.network.topology import Topology
 
 _NO_TRAFFIC = ("", "-")
+_TURNED = re.compile(r"(to|dst|dest|destination) ?\\ ?(from|src|source)", re.IGNORECASE)
 
 
 def matrices_of_grid(
@@ -20,8 +26,9 @@ def matrices_of_grid(
 ) -> list[Matrix]:
     notes += table.notes
     size, known = topology.node_count, {*topology.labels, *topology.ids}
+    known |= {f"{name}.0" for name in known if name.isdecimal()}  # as floats are saved
     header, body = header_and_body(table, size, known, notes)
-    width = len(body[0][1])
+    width, turned = len(body[0][1]), False
     if header:
         top = header[1]
         corner = len(top) == width and (as_name(top[0]) not in known or top[0] in top[1:])
@@ -38,31 +45,49 @@ def matrices_of_grid(
         lines = [(header or body[0])[0]] * width + [line for line, _ in body]
         names = columns + (firsts or columns)
         nodes = nodes_named(names, topology, lambda at: table.at(lines[at]), notes)
-        pairs = (nodes[width:, None] * size + nodes[:width]).ravel()
+        down, across = nodes[width:, None], nodes[:width]
+        turned = bool(header and corner and _TURNED.fullmatch(top[0]))
+        pairs = (across * size + down if turned else down * size + across).ravel()
     elif width == size * size or (width == size and len(body) % size == 0):
         pairs = np.arange(size * size)
         notes.append(order_note(topology))
     else:
         raise _wrong_shape(table, body, width, size)
-    notes.append("The matrix's rows were taken as sources, and its columns as destinations.")
+    sources, targets = ("columns", "rows") if turned else ("rows", "columns")
+    notes.append(
+        f"The matrix's {sources} were taken as sources, and its {targets} as destinations."
+    )
 
     def demand(cell: int) -> str:
         source, target = (topology.labels[node] for node in divmod(pairs[cell % len(pairs)], size))
         return f"{table.at(body[cell // width][0])}: The demand from {source!r} to {target!r}"
 
     cells = [cell for _, row in body for cell in row[first_is_name:]]
+    for diagonal in np.flatnonzero(pairs % (size + 1) == 0).tolist():
+        for at in range(diagonal, len(cells), len(pairs)):
+            if is_blank(cells[at]) or cells[at].lower() == "x":
+                cells[at] = ""
     blanks = np.array([at for at, cell in enumerate(cells) if cell in _NO_TRAFFIC], np.int64)
     for at in blanks:
         cells[at] = "0"
     if count := np.count_nonzero(pairs[blanks % len(pairs)] % (size + 1)):
         notes.append(f"Empty cells were taken as no traffic: {count}.")
     limits.MATRICES.check(len(cells) // len(pairs), table.place)
-    volumes, unit = volumes_of(cells, demand, reading, notes, semicolons=table.semicolons)
+    stated = _unit_above(table, body[0][0])
+    volumes, unit = volumes_of(cells, demand, reading, notes, stated, table.semicolons)
     rows = volumes.reshape(-1, len(pairs))
     if columns or not firsts:
         return [Matrix("", pairs, row, unit) for row in rows]
     order = np.argsort(time_slots(firsts, table.place, notes)[1], kind="stable")
     return [Matrix(firsts[row], pairs, rows[row], unit) for row in order]
+
+
+def _unit_above(table: Table, first_line: int) -> str:
+    """The rate that a title or the corner ends with, as in `Peak traffic (Mbps)`."""
+    above = takewhile(lambda row: row[0] < first_line, table.rows)
+    columns = [column_of(next(filter(None, cells))) for _, cells in above]
+    rates = (each.unit_text for each in columns if each.unit)
+    return next((text for text in rates if re.search("ps|/", text, re.IGNORECASE)), "")
 
 
 def _wrong_shape(table: Table, body: list[Row], width: int, size: int) -> InputError:

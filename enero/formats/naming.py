@@ -1,5 +1,6 @@
 """Which node traffic means by a name, an id or a position."""
 
+import re
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -58,4 +59,5 @@ def _lookup(names: tuple[str, ...]) -> dict[str, int]:
 
 
 def _find(name: str, known: dict[str, int]) -> int:
-    return known.get(name, known.get(as_name(name), -1))
+    whole = re.sub(r"^(\d+)\.0$", r"\1", name)  # as a float is saved
+    return known.get(name, known.get(as_name(name), known.get(whole, -1)))

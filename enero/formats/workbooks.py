@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from enero.formats import limits
+from enero.formats.quantities import is_blank, is_quantity
 from enero.formats.records import Contents, Demands, Network, Table
-from enero.formats.tables import UNKNOWN, read_table
+from enero.formats.tables import TOP_ROWS, UNKNOWN, read_table
 from enero.formats.text import as_name
 from enero.network.errors import InputError
 
@@ -32,6 +33,7 @@ def read_workbook(data: bytes, path: Path) -> Contents:
     # Of two sheets that could be either, the first is links and the second is traffic.
     traffic = [each for each in sheets if each.traffic is not None]
     traffic.sort(key=lambda each: each.undecided and each is networks[0])
+    traffic.sort(key=lambda each: isinstance(each.traffic, Table) and not _is_matrix(each.traffic))
     network = networks[0].network if networks else None
     demands = traffic[0].traffic if traffic else None
     for part in (network, demands):
@@ -39,6 +41,16 @@ def read_workbook(data: bytes, path: Path) -> Contents:
             part.notes.append(f"Of {len(tables)} sheets, one was read: {part.place}.")
     undecided = bool(networks and traffic and networks[0] is traffic[0])
     return Contents(network, demands, sheets[0].otherwise if sheets else UNKNOWN, undecided)
+
+
+def _is_matrix(table: Table) -> bool:
+    """Unlike a sheet of nodes or remarks, it has the same names across and down, or none."""
+    rows = [cells[:TOP_ROWS] for _, cells in table.rows[:TOP_ROWS]]
+    across = [{cell for cell in cells[1:] if not is_blank(cell)} for cells in rows]
+    if len(across[-1]) > 1 and all(map(is_quantity, set().union(*across))):
+        return True
+    firsts = [next(filter(None, cells), "") for cells in rows]
+    return any(len(names.intersection(firsts[at + 1 :])) > 1 for at, names in enumerate(across))
 
 
 def _tables(data: bytes, path: Path) -> list[Table]:

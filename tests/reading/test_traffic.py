@@ -44,6 +44,13 @@ NUMBERED = "src,dst,capacity\n10,2,5\n2,1,5\n"
         ",6,0,6\n0,,0,2\n0,0,,0\n0,0,0,\n",
         "# saved by NumPy\n" + TRAFFIC["square"],
         "10:00 " + TRAFFIC["flattened"],
+        "to\\from,a,b\nb,6,\nd,6,2\n",
+        ",a,b,d\na,NaN,6,6\nb,0,x,2\n",
+        workbook(
+            about=[("Version", 3)],
+            sites=[("name", "lat", "lon"), ("a", 51, 4), ("b", 48, 2)],
+            m=[(None, "a", "b", "d"), ("a", 0, 6, 6), ("b", 0, 0, 2)],
+        ),
         "src,dst,volume\n0,1,6\n0,3,6\n1,3,2\n",
         "src,dst,volume\na,b,1\na,d,6\nb,d,2\na,b,5\nc,c,9\n",
         workbook(m=[(), (None, None, "b", "d"), (None, "a", 6, 6), (None, "b", None, 2)]),
@@ -247,3 +254,19 @@ def test_a_column_that_may_be_a_time_is_named():
 def test_a_workbooks_date_and_time_make_one_moment():
     rows = [("date", "time", "src", "dst", "bw"), (datetime(2024, 1, 31), "09:00", "x", "y", 1)]
     assert series_of(workbook(m=rows), IN_GBPS).times == ("2024-01-31 09:00",)
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_an_array_saved_by_pandas_goes_by_position(index):
+    series = series_of(pd.DataFrame([[0, 2], [3, 0]]).to_csv(index=index), IN_GBPS)
+    assert series.volumes.tolist() == [[[0, 2], [3, 0]]]
+    assert "by position" in said(series)
+
+
+def test_a_matrix_may_name_its_nodes_by_floats():
+    assert series_of(",1.0,2.0\n1.0,0,7\n2.0,0,0\n", NUMBERED).volumes[0, 0, 1] == 7
+
+
+@pytest.mark.parametrize("top", ["Mbps,x,y", "Peak traffic (Mbit/s)\n,x,y"])
+def test_a_matrix_takes_its_unit_from_its_title_or_corner(top):
+    assert series_of(f"{top}\nx,0,500\ny,0,0\n", IN_GBPS).volumes[0, 0, 1] == 0.5
