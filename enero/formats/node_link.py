@@ -71,4 +71,6 @@ def _topohub_demands(document: dict[str, Any], nodes: list[Node], place: str) ->
     pairs = [(str(source), str(target)) for source, row in rows.items() for target in row]
     sources, targets = ([label.get(pair[end], pair[end]) for pair in pairs] for end in (0, 1))
     volumes = [volume for row in rows.values() for volume in row.values()]
-    return Demands(place, lambda row: f"{place}, demand {row + 1}", sources, targets, volumes)
+    demands = Demands(place, lambda row: f"{place}, demand {row + 1}", sources, targets, volumes)
+    demands.note_if_one_way()
+    return demands

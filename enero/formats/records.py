@@ -84,6 +84,12 @@ class Demands:
     semicolons: bool = False
     notes: list[str] = field(default_factory=list)
 
+    def note_if_one_way(self) -> None:
+        """Many of SNDlib's networks list each pair once, and leave the direction to a model."""
+        pairs = set(zip(self.sources, self.destinations, strict=True))
+        if pairs and not any(pair[::-1] in pairs for pair in pairs):
+            self.notes.append("No demand has a reverse one, and each was taken to go one way only.")
+
 
 @dataclass
 class Table:

@@ -133,6 +133,7 @@ def _contents(
         traffic.notes.append(f"Routing units other than 1 were not applied to demands: {count}.")
     if not links:
         return Contents(traffic=traffic)
+    traffic.note_if_one_way()
     return Contents(_network(path, nodes, links, unit), traffic if demands else None)
 
 

@@ -270,3 +270,9 @@ def test_a_matrix_may_name_its_nodes_by_floats():
 @pytest.mark.parametrize("top", ["Mbps,x,y", "Peak traffic (Mbit/s)\n,x,y"])
 def test_a_matrix_takes_its_unit_from_its_title_or_corner(top):
     assert series_of(f"{top}\nx,0,500\ny,0,0\n", IN_GBPS).volumes[0, 0, 1] == 0.5
+
+
+def test_sndlib_demands_with_no_reverse_are_noted():
+    assert "one way only" in said(series_of(SNDLIB))
+    topology = as_topology("sndlib:polska", Reading(default_capacity=1))
+    assert "one way only" in said(as_series("sndlib:polska", topology))
