@@ -135,7 +135,7 @@ def hand_made_model(steepness):
     Its picker is the shipped one.
     """
     from enero.agents.catalogue import Model, load_model
-    from enero.agents.price.features import FEATURE_COUNT
+    from enero.episode.features import FEATURE_COUNT
     from enero.agents.price.policy import PricePolicy
     from enero.episode.batch import EpisodeRules
     from enero.planning.models import SHIPPED

@@ -17,6 +17,8 @@ class EpisodeRules(NamedTuple):
     critical_share: float = 0.15
     reward: str = "mlu"
     sharpness: float = 16.0
+    rank_by: str = "utilisation"  # or load: what makes a link one of the busiest
+    reward_decimals: int | None = None
 
 
 class Observation(NamedTuple):
@@ -32,6 +34,7 @@ class Observation(NamedTuple):
     progress: np.ndarray  # [episode], from 0 towards 1
     pairs: np.ndarray  # [episode, 2]
     candidates: Candidates
+    start_mlu: np.ndarray  # [episode]
 
 
 class Episodes:
@@ -74,6 +77,7 @@ class Episodes:
             progress=self.steps / self.lengths[running],
             pairs=pairs,
             candidates=candidates(self.table, pairs),
+            start_mlu=self.start_mlu[running],
         )
 
     def step(self, actions: np.ndarray) -> np.ndarray:
@@ -89,7 +93,11 @@ class Episodes:
         mlu = (self.loads[running] / self.table.capacities).max(axis=1)
         better = mlu < self.best_mlu[running] * (1 - 1e-12)
         self.best_mlu[running[better]], self.best_steps[running[better]] = mlu[better], self.steps
-        return REWARD_SCALE * (before - self._cost(running))
+        rewards, decimals = (
+            REWARD_SCALE * (before - self._cost(running)),
+            self.rules.reward_decimals,
+        )
+        return rewards if decimals is None else rewards.round(decimals)
 
     def plans(self) -> list[Tunnels]:
         """The best routing that each episode has seen."""
@@ -124,12 +132,16 @@ def critical_demands(
 ) -> np.ndarray:
     """The largest demands that cross the busiest links, largest first, as [demand, 2]."""
     busy = np.zeros(len(loads), np.bool_)
-    busy[np.argsort(-loads / table.capacities, kind="stable")[: rules.busiest_links]] = True
+    ranked = loads if rules.rank_by == "load" else loads / table.capacities
+    busy[np.argsort(-ranked, kind="stable")[: rules.busiest_links]] = True
     pairs = np.argwhere(_crossing(table, busy) & (volumes > 0))
-    size = len(volumes)
+    largest_first = np.argsort(-volumes[tuple(pairs.T)], kind="stable")
+    return pairs[largest_first[: longest_episode(len(volumes), rules)]]
+
+
+def longest_episode(nodes: int, rules: EpisodeRules) -> int:
     # Rounding first keeps 0.15 × 380 at 57, whatever its last bit.
-    quota = math.ceil(round(rules.critical_share * size * (size - 1), 9))
-    return pairs[np.argsort(-volumes[tuple(pairs.T)], kind="stable")[:quota]]
+    return math.ceil(round(rules.critical_share * nodes * (nodes - 1), 9))
 
 
 @kernel

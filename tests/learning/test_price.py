@@ -3,7 +3,7 @@ import pytest
 
 from enero import InputError
 from enero.agents.catalogue import Model, load_model, new_learner, save_model
-from enero.agents.price.features import link_features
+from enero.episode.features import link_features
 from enero.agents.protocol import play_policy
 from enero.datasets.store import Network, read_split
 from enero.episode.batch import Episodes

@@ -8,7 +8,7 @@ import tensorflow as tf
 
 from enero.agents import ppo
 from enero.agents.optimiser import Optimiser
-from enero.agents.price.features import link_features
+from enero.episode.features import link_features
 from enero.agents.price.network import INPUTS, PriceNetwork
 from enero.agents.price.policy import PricePolicy
 from enero.agents.protocol import Instances

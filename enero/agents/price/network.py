@@ -5,7 +5,7 @@ import tensorflow as tf
 
 from enero.agents.exported import LOG_PRICE_LIMIT
 from enero.agents.ppo import MASKED
-from enero.agents.price.features import FEATURE_COUNT
+from enero.episode.features import FEATURE_COUNT
 from enero.agents.trunk import Trunk, apply, dense, export_layers
 from enero.formats.stored import Arrays
 

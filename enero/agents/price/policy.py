@@ -3,7 +3,7 @@
 import numpy as np
 
 from enero.agents.exported import LOG_PRICE_LIMIT, TrunkWeights, affine, trunk_states, with_bias
-from enero.agents.price.features import link_features
+from enero.episode.features import link_features
 from enero.episode.batch import EpisodeRules, Observation
 from enero.formats.stored import Arrays
 from enero.network.paths import PathTable
