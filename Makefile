@@ -5,10 +5,14 @@ INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run test lint ui install ship requirements
+.PHONY: run compare test lint ui install ship requirements
 
 run: $(INSTALLED)
 	.venv/bin/dvc repro
+
+compare: $(INSTALLED)
+	.venv/bin/dvc repro validate
+	.venv/bin/python -m flows.compare
 
 test: $(INSTALLED)
 	.venv/bin/pytest

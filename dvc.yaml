@@ -120,7 +120,7 @@ stages:
       - enero/tracking
       - data/heldout
       - models
-      - reports/evaluation/heldout.parquet
+      - reports/evaluation
     params:
       - promote
       - tracking

@@ -44,9 +44,36 @@ episode:
   sharpness: 16.0
 
 agent:
-  name: price
+  name: price  # or enero, mlp, dqn, routers, adapt; docs/agents.md has their settings
   width: 32
   rounds: 3
+  enero:
+    quotas: {BtAsiaPac: 5, Garr199905: 4, Goodnet: 6}
+    width: 20
+    rounds: 5
+    rank_by: load
+    reward_decimals: 2
+    epochs: 8
+    minibatch: 55
+    discount: 0.99
+    gae_lambda: 0.95
+    clip: 0.1
+    critic_weight: 1.0
+    gradient_norm: 0.5
+    learning_rate: 0.0002
+    learning_rate_decay: {every: 60, factor: 0.96, floor: 0.5}
+    entropy_weight: 0.01
+    entropy_weight_decay: {every: 60, factor: 0.1, floor: 0.1}
+  mlp:
+    width: 16
+    layers: 4
+  dqn:
+    double: true
+    macros: false
+  routers:
+    topology: null
+  adapt:
+    meta_step: 0.5
 
 picker:
   budgets: [5, 10, 20, 40]
@@ -58,12 +85,15 @@ picker:
   learning_rate: 0.005
   learning_rate_decay: {every: 5, factor: 0.7, floor: 0.05}
   entropy_weight: 0.1
+  frozen: false
 
 train:
   seed: 9
   iterations: 40
   chunk_iterations: 20
   validate_every: 10
+  cpu_seconds: null
+  start_from: null
   restart_on_code_change: true
   topologies_per_iteration: 3
   environments: 8
@@ -91,3 +121,13 @@ promote:
 tracking:
   experiment: enero
   model: enero
+
+# For `make compare`, which is no stage of dvc.yaml.
+compare:
+  cpu_seconds: 60
+  seeds: [1, 2, 3]
+  workers: 1
+  entries:
+    price: {agent.name: price}
+    mlp: {agent.name: mlp}
+    dqn: {agent.name: dqn}

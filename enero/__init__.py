@@ -4,14 +4,16 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from enero.episode.environment import EpisodeEnv
     from enero.network.errors import InputError
     from enero.network.plan import Plan
     from enero.planning.planner import Planner, optimize
 
-__all__ = ["InputError", "Plan", "Planner", "optimize"]
+__all__ = ["EpisodeEnv", "InputError", "Plan", "Planner", "optimize"]
 
 # Imported on first use, so that `enero --help` loads no compiler.
 _HOMES = {
+    "EpisodeEnv": "enero.episode.environment",
     "InputError": "enero.network.errors",
     "Plan": "enero.network.plan",
     "Planner": "enero.planning.planner",

@@ -3,8 +3,8 @@
 import pandas as pd
 from prefect import flow, get_run_logger, task
 
-from enero.agents.catalogue import load_model
-from enero.datasets.store import read_split
+from enero.agents.catalogue import Model, load_model
+from enero.datasets.store import Network, read_split
 from enero.evaluation import files
 from enero.evaluation.scores import all_methods, headline, score
 from enero.formats.stored import write_json
@@ -17,27 +17,30 @@ from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 
 @task(task_run_name="score {split}")
 def score_split(split: str, budgets: list[int], seed: int) -> pd.DataFrame:
-    methods = all_methods(
-        load_model(MODELS / POLICY), load_model(MODELS / UNTRAINED), budgets, seed
-    )
-    scores = score(read_split(DATA / split), methods)
+    model, untrained = load_model(MODELS / POLICY), load_model(MODELS / UNTRAINED)
+    scores = score(_networks(split, model), all_methods(model, untrained, budgets, seed))
     files.write_scores(EVALUATION, split, scores)
     return scores
+
+
+def _networks(split: str, model: Model) -> list[Network]:
+    return [network for network in read_split(DATA / split) if model.policy.fits(network.table)]
 
 
 @flow(flow_run_name=run_name)
 def evaluate(settings: Settings) -> None:
     budgets, seed = settings.picker.budgets, settings.evaluate.seed
-    scores = {split: score_split(split, budgets, seed) for split in files.TITLES}
-    record, policy = read_record(MODELS), load_model(MODELS / POLICY).policy
+    record, model = read_record(MODELS), load_model(MODELS / POLICY)
+    main, *others = files.TITLES if model.policy.general else ["later"]
+    scores = {split: score_split(split, budgets, seed) for split in (main, *others)}
     files.write_learning(EVALUATION, record.history)
-    files.write_utilisation(EVALUATION, policy, read_split(DATA / "heldout"))
+    files.write_utilisation(EVALUATION, model.policy, _networks(main, model))
     headlines = {split: headline(frame) for split, frame in scores.items()}
-    details = files.topology_metrics(scores["heldout"])
+    details = files.topology_metrics(scores[main])
     write_json(METRICS / "evaluate.json", headlines)
     write_json(METRICS / "topologies.json", details)
 
-    groups = headlines | {f"heldout_detail/{group}": values for group, values in details.items()}
+    groups = headlines | {f"{main}_detail/{group}": values for group, values in details.items()}
     figures = {
         f"{group}/{name}": x for group, values in groups.items() for name, x in values.items()
     }
@@ -46,12 +49,12 @@ def evaluate(settings: Settings) -> None:
     )
 
     table = pd.DataFrame(details).T.drop(["tunnels", "seconds"]).round(3).to_string()
-    heldout = headlines["heldout"]
+    figures = headlines[main]
     get_run_logger().info(
-        f"Mean MLU after one episode, on the held-out topologies:\n{table}\n"
-        f"The policy closes {heldout['closed']:.1%} of the distance to the bound.\n"
-        f"With few tunnels its gap is {heldout['few_tunnels_gap/policy']:.2%}, and greedy's "
-        f"{heldout['few_tunnels_gap/greedy_potential']:.2%}."
+        f"{files.TITLES[main]}: mean MLU after one episode.\n{table}\n"
+        f"The policy closes {figures['closed']:.1%} of the distance to the bound.\n"
+        f"With few tunnels its gap is {figures['few_tunnels_gap/policy']:.2%}, and greedy's "
+        f"{figures['few_tunnels_gap/greedy_potential']:.2%}."
     )
 
 

@@ -2,12 +2,11 @@
 
 from prefect import flow, get_run_logger
 
-from enero.datasets.store import read_split, split_hash
+from enero.agents.catalogue import load_model
 from enero.evaluation.files import read_scores
-from enero.evaluation.scores import headline
 from enero.formats.stored import write_json
 from enero.settings import Settings
-from enero.tracking.promotion import challenge
+from enero.tracking.promotion import submit
 from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun
 from enero.training.results import POLICY, read_record
@@ -18,16 +17,12 @@ from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 @flow(flow_run_name=run_name)
 def promote(settings: Settings) -> None:
     state, record = pipeline_state(), read_record(MODELS)
-    scores = read_scores(EVALUATION, "heldout")
-    facts = {
-        "dataset.heldout": split_hash(DATA / "heldout"),
-        "heldout_gap": str(headline(scores)["gap/policy"]),
-    }
+    general = load_model(MODELS / POLICY).policy.general
     run = TrackedRun(state, settings.tracking.experiment, record)
     registry = Registry(state, settings.tracking.model)
     version = registry.register(MODELS / POLICY, run, record.tags)
-    heldout = read_split(DATA / "heldout")
-    decision, reason = challenge(registry, version, scores, heldout, settings.promote, facts)
+    scores = read_scores(EVALUATION, "heldout") if general else None
+    decision, reason = submit(registry, version, scores, DATA / "heldout", settings.promote)
     registry.mirror_champion()
     write_json(METRICS / "promote.json", {"version": int(version.version), "decision": decision})
     get_run_logger().info(f"{registry.uri(version)}: {decision}. {reason}")

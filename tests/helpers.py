@@ -134,11 +134,10 @@ def hand_made_model(steepness):
 
     Its picker is the shipped one.
     """
-    from enero.agents.catalogue import Model, load_model
-    from enero.episode.features import FEATURE_COUNT
+    from enero.agents.catalogue import SHIPPED, Model, load_model
     from enero.agents.price.policy import PricePolicy
     from enero.episode.batch import EpisodeRules
-    from enero.planning.models import SHIPPED
+    from enero.episode.features import FEATURE_COUNT
 
     shapes = {"embed": FEATURE_COUNT, "price": 1}
     shapes |= {"round0_own": 1, "round0_all": 1, "round0_head": 2, "round0_tail": 2}
@@ -148,4 +147,4 @@ def hand_made_model(steepness):
         weights[f"{layer}.bias"] = np.zeros(1, np.float32)
     weights["embed.kernel"][1] = 1
     weights["price.kernel"][0] = steepness
-    return Model(PricePolicy(EpisodeRules(), weights), load_model(SHIPPED).picker)
+    return Model(PricePolicy("price", EpisodeRules(), weights), load_model(SHIPPED).picker)

@@ -1,5 +1,7 @@
 """Agents by name, and the file that holds a trained one."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
@@ -8,19 +10,29 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from enero.agents.picker.policy import Picker
-from enero.agents.protocol import Learner, Policy
+from enero.agents.protocol import Instances, Learner, Policy
 from enero.episode.batch import EpisodeRules
 from enero.formats.stored import Arrays, DamagedFileError, read_arrays, write_arrays
-from enero.network.errors import InputError
+from enero.network.errors import InputError, suggestion
 
 if TYPE_CHECKING:
     from enero.settings import Settings
 
 FORMAT = 1
 
-# Imported on use: a learner brings TensorFlow, which planning must not load.
-_POLICIES = {"price": "enero.agents.price.policy:PricePolicy"}
-_LEARNERS = {"price": "enero.agents.price.learner:PriceLearner"}
+SHIPPED = Path(__file__).parent.parent / "planning" / "shipped.npz"
+
+# Each agent's policy and learner, imported on use: a learner brings TensorFlow, which planning
+# must not load.
+AGENTS = {
+    "price": ("price.policy:PricePolicy", "price.learner:PriceLearner"),
+    "enero": ("enero.policy:EneroPolicy", "enero.learner:EneroLearner"),
+    "mlp": ("mlp.policy:MlpPolicy", "mlp.learner:MlpLearner"),
+    "dqn": ("price.policy:PricePolicy", "dqn.learner:DqnLearner"),
+    "routers": ("routers.policy:RoutersPolicy", "routers.learner:RoutersLearner"),
+    "adapt": ("price.policy:PricePolicy", "adapt.learner:MetaLearner"),
+}
+_ALWAYS_STORED = ("busiest_links", "critical_share", "reward", "sharpness")
 
 
 @dataclass(frozen=True)
@@ -35,21 +47,38 @@ class Model:
         return self.policy.weights | self.picker.weights
 
     @property
+    def digest(self) -> str:
+        arrays = (array.tobytes() for _, array in sorted(self.weights.items()))
+        return hashlib.sha256(b"".join(arrays)).hexdigest()[:16]
+
+    @property
     def description(self) -> dict[str, Any]:
         """With the weights, all that `rebuild` needs."""
-        return {"agent": self.policy.agent, "episode": self.policy.rules._asdict()}
+        episode = {
+            key: value
+            for key, value in self.policy.rules._asdict().items()
+            if key in _ALWAYS_STORED or value != getattr(EpisodeRules(), key)
+        }
+        return {"agent": self.policy.agent, "episode": episode}
 
 
-def new_learner(settings: "Settings") -> Learner:
-    return _imported(_LEARNERS[settings.agent.name])(settings)
+def require_agent(name: str) -> None:
+    if name not in AGENTS:
+        hint = suggestion(name, AGENTS) or f" Use one of {', '.join(AGENTS)}."
+        raise InputError(f"params.yaml, agent.name: There is no agent {name!r}.{hint}")
+
+
+def new_learner(settings: "Settings", networks: Sequence[Instances]) -> Learner:
+    require_agent(settings.agent.name)
+    return _imported(AGENTS[settings.agent.name][1])(settings, networks)
 
 
 def rebuild(description: dict[str, Any], weights: Arrays) -> Model:
-    if description["agent"] not in _POLICIES:
-        raise InputError(f"This enero has no agent {description['agent']!r}. Upgrade enero.")
+    if (agent := description["agent"]) not in AGENTS:
+        raise InputError(f"This enero has no agent {agent!r}. Upgrade enero.")
     picker, rules = Picker(weights), EpisodeRules(**description["episode"])
     own = {name: array for name, array in weights.items() if name not in picker.weights}
-    return Model(_imported(_POLICIES[description["agent"]])(rules, own), picker)
+    return Model(_imported(AGENTS[agent][0])(agent, rules, own), picker)
 
 
 def save_model(path: Path, model: Model, **extra: Any) -> None:
@@ -77,4 +106,4 @@ def read_model(path: Path) -> tuple[Model, dict[str, Any]]:
 
 def _imported(name: str) -> Any:
     module, attribute = name.split(":")
-    return getattr(import_module(module), attribute)
+    return getattr(import_module(f"enero.agents.{module}"), attribute)

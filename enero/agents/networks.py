@@ -24,7 +24,22 @@ class Steps(NamedTuple):
         return Steps(self.table, self.features[rows], self.pairs[rows])
 
 
-class Network(keras.layers.Layer, ABC):
+class Exportable(keras.layers.Layer, ABC):
+    @abstractmethod
+    def exported(self) -> dict[str, keras.Variable]:
+        """The weights that a model file carries, by name."""
+
+    def arrays(self) -> Arrays:
+        return {name: np.array(weight.numpy()) for name, weight in self.exported().items()}
+
+    def load(self, arrays: Arrays) -> None:
+        """Weights that `arrays` lacks, such as a critic's, stay as they are."""
+        for name, weight in self.exported().items():
+            if name in arrays:
+                weight.assign(arrays[name])
+
+
+class Network(Exportable):
     # Sizes are left open, so that one trace serves every topology.
     signature: tuple[tf.TensorSpec, ...]
 
@@ -39,16 +54,3 @@ class Network(keras.layers.Layer, ABC):
     @abstractmethod
     def logits_and_values(self, inputs: tuple[tf.Tensor, ...]) -> tuple[tf.Tensor, tf.Tensor]:
         """[step, action], with `ppo.MASKED` where it is masked; and [step]."""
-
-    @abstractmethod
-    def exported(self) -> dict[str, keras.Variable]:
-        """The weights that a policy carries, by name."""
-
-    def arrays(self) -> Arrays:
-        return {name: np.array(weight.numpy()) for name, weight in self.exported().items()}
-
-    def load(self, arrays: Arrays) -> None:
-        """Weights that `arrays` lacks, such as a critic's, stay as they are."""
-        for name, weight in self.exported().items():
-            if name in arrays:
-                weight.assign(arrays[name])

@@ -1,7 +1,8 @@
 """What the pipeline and the planner need from an agent."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
@@ -10,25 +11,34 @@ from enero.episode.rules import play
 from enero.formats.stored import Arrays
 from enero.network.paths import PathTable
 
+if TYPE_CHECKING:
+    from enero.settings import Settings
 
-class Policy(Protocol):
+# A learner that reports this metric is kept where it is highest, whatever its validation gap.
+MEAN_REWARD = "train/mean_reward_100"
+
+
+class Policy(ABC):
     """A trained agent as plain arrays. It needs no TensorFlow."""
 
-    @property
-    def agent(self) -> str: ...
+    general = True  # whether its weights serve networks that it was not trained on
 
-    @property
-    def rules(self) -> EpisodeRules: ...
+    def __init__(self, agent: str, rules: EpisodeRules, weights: Arrays) -> None:
+        self.agent, self.rules, self.weights = agent, rules, weights
 
-    @property
-    def weights(self) -> Arrays: ...
+    def fits(self, table: PathTable) -> bool:
+        return True
 
+    @abstractmethod
     def logits(self, table: PathTable, seen: Observation) -> np.ndarray:
         """A score for each [episode, action]; minus infinity where it is masked."""
 
 
 class Instances(Protocol):
     """One topology and its training matrices."""
+
+    @property
+    def name(self) -> str: ...
 
     @property
     def table(self) -> PathTable: ...
@@ -40,20 +50,41 @@ class Instances(Protocol):
     def bounds(self) -> np.ndarray: ...
 
 
-class Learner(Protocol):
+class Learner(ABC):
     """An agent in training. All of its randomness comes from the generator that it is given."""
 
-    def iterate(
-        self, iteration: int, networks: Sequence[Instances], rng: np.random.Generator
-    ) -> dict[str, float]:
+    def __init__(self, settings: "Settings", networks: Sequence[Instances]) -> None:
+        """A learner that trains on only some of the networks passes those on."""
+        self.settings, self.networks = settings, networks
+        self.rules = EpisodeRules(**settings.episode.model_dump())
+
+    @abstractmethod
+    def iterate(self, iteration: int, rng: np.random.Generator) -> dict[str, float]:
         """Collect experience and learn from it. Returns metrics, `steps` among them."""
 
+    @abstractmethod
     def state(self) -> Arrays:
         """All that `restore` needs to go on exactly as this learner would."""
 
+    @abstractmethod
     def restore(self, state: Arrays) -> None: ...
 
+    @abstractmethod
     def export(self) -> Policy: ...
+
+    @abstractmethod
+    def start_from(self, weights: Arrays) -> None:
+        """Take over an exported policy's weights."""
+
+    def draw_networks(self, rng: np.random.Generator) -> list[int]:
+        """An iteration's networks, by position."""
+        count = self.settings.train.topologies_per_iteration
+        return rng.permutation(len(self.networks))[:count].tolist()
+
+    def draw_episodes(self, network: Instances, rng: np.random.Generator) -> Episodes:
+        count = self.settings.train.environments
+        matrices = np.resize(rng.permutation(len(network.volumes)), count)
+        return Episodes(network.table, network.volumes[matrices], self.rules)
 
 
 def play_policy(policy: Policy, table: PathTable, volumes: np.ndarray) -> Episodes:

@@ -1,10 +1,9 @@
 """Message passing between links, in Keras. `exported.py` computes the same from its weights."""
 
-import keras
-import numpy as np
-import tensorflow as tf
+from collections.abc import Iterable
 
-from enero.formats.stored import Arrays
+import keras
+import tensorflow as tf
 
 
 def dense(name: str, inputs: int, outputs: int, seed: int, gain: float = 1.0) -> keras.layers.Dense:
@@ -65,9 +64,9 @@ class Trunk(keras.layers.Layer):
         return [self.embed, *(layer for layers in self.rounds for layer in layers)]
 
 
-def export_layers(layers: list[keras.layers.Dense]) -> Arrays:
+def weights_of(layers: Iterable[keras.layers.Dense], prefix: str = "") -> dict[str, keras.Variable]:
     return {
-        f"{layer.name}.{part}": np.array(getattr(layer, part).numpy())
+        f"{prefix}{layer.name}.{part}": getattr(layer, part)
         for layer in layers
         for part in ("kernel", "bias")
     }

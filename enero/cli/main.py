@@ -5,6 +5,7 @@ import sys
 
 import typer
 
+from enero.cli.adapt import adapt
 from enero.cli.export import export
 from enero.cli.failures import failures
 from enero.cli.init import init
@@ -22,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (optimize, inspect, failures, replay, report, export, init, ui):
+for command in (optimize, inspect, failures, replay, report, export, adapt, init, ui):
     app.command()(command)
 
 

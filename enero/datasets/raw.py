@@ -14,13 +14,21 @@ from enero.formats.traffic_files import NOT_DATA
 from enero.network.errors import InputError, suggestion
 from enero.network.topology import Topology
 from enero.network.traffic import Series
-from enero.settings import RawSettings
+from enero.settings.data import RawSettings
 
 
 @dataclass(frozen=True, eq=False)
 class RawNetwork:
     topology: Topology
     series: Series | None  # with no empty matrix
+
+    @classmethod
+    def of(cls, topology: Topology, series: Series) -> "RawNetwork":
+        kept = np.flatnonzero(series.volumes.any(axis=(1, 2)))
+        empty = len(series.volumes) - len(kept)
+        notes = series.notes + (f"Matrices with no traffic were left out: {empty}.",) * bool(empty)
+        times = tuple(series.times[matrix] for matrix in kept)
+        return cls(topology, Series(series.volumes[kept], times, notes))
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -98,10 +106,4 @@ def _read(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> 
     except InputError as error:
         hint = f" Here, options go under data.raw.reading.{name} in params.yaml."
         raise InputError(f"{error}{hint if '--' in str(error) else ''}") from None
-    if series is None:
-        return RawNetwork(topology, None)
-    kept = np.flatnonzero(series.volumes.any(axis=(1, 2)))
-    empty = len(series.volumes) - len(kept)
-    notes = series.notes + (f"Matrices with no traffic were left out: {empty}.",) * bool(empty)
-    times = tuple(series.times[matrix] for matrix in kept)
-    return RawNetwork(topology, Series(series.volumes[kept], times, notes))
+    return RawNetwork.of(topology, series) if series else RawNetwork(topology, None)

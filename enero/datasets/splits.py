@@ -11,7 +11,7 @@ from enero.datasets.store import TRAINED_SPLITS, Network
 from enero.datasets.zoo import zoo_topology
 from enero.network.errors import InputError
 from enero.network.traffic import Series
-from enero.settings import DataSettings, RawSettings
+from enero.settings.data import DataSettings, RawSettings
 from enero.solvers.bound import lower_bound
 
 
@@ -29,7 +29,7 @@ def build_split(
         names = [*settings.train.topologies, *(name for name in raw if name not in listed)]
     else:
         names = getattr(settings, split).topologies
-    return [_network(settings, split, name, raw.get(name)) for name in names]
+    return [build_network(settings, split, name, raw.get(name)) for name in names]
 
 
 def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:
@@ -47,7 +47,7 @@ def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.
     return matrices[spread.round().astype(int)]
 
 
-def _network(settings: DataSettings, split: str, name: str, raw: RawNetwork | None) -> Network:
+def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork | None) -> Network:
     if raw and raw.series:
         chosen = by_time(name, raw.series, split, settings.raw)
         volumes, times = raw.series.volumes[chosen], raw.series.times

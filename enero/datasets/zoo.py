@@ -8,7 +8,7 @@ import topohub
 
 from enero.network.errors import InputError, suggestion
 from enero.network.topology import Topology
-from enero.settings import CapacitySettings
+from enero.settings.data import CapacitySettings
 
 
 def zoo_topology(name: str, model: CapacitySettings, rng: np.random.Generator) -> Topology:

@@ -59,6 +59,7 @@ class Episodes:
         self.start_mlu = (self.loads / table.capacities).max(axis=1)
         self.best_mlu = self.start_mlu.copy()
         self.best_steps = np.zeros(len(volumes), np.int64)
+        self.total_rewards = np.zeros(len(volumes))
         self.steps = 0
 
     @property
@@ -97,7 +98,9 @@ class Episodes:
             REWARD_SCALE * (before - self._cost(running)),
             self.rules.reward_decimals,
         )
-        return rewards if decimals is None else rewards.round(decimals)
+        rewards = rewards if decimals is None else rewards.round(decimals)
+        self.total_rewards[running] += rewards
+        return rewards
 
     def plans(self) -> list[Tunnels]:
         """The best routing that each episode has seen."""

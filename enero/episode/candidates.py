@@ -20,6 +20,12 @@ class Candidates(NamedTuple):
     shares: np.ndarray
     legal: np.ndarray  # [demand, action]
 
+    def dense(self, link_count: int) -> np.ndarray:
+        """[demand, action, link]"""
+        cells = self.actions.astype(np.int64) * link_count + self.links // len(self.legal)
+        shares = np.bincount(cells, self.shares, self.legal.size * link_count)
+        return shares.reshape(*self.legal.shape, link_count)
+
 
 def candidates(table: PathTable, pairs: np.ndarray) -> Candidates:
     return Candidates(*_candidates(table, pairs))

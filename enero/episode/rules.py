@@ -39,8 +39,5 @@ def _cheapest(seen: Observation, costs: np.ndarray) -> np.ndarray:
 
 def _outcomes(seen: Observation) -> np.ndarray:
     """The utilisation that each action leaves, as [episode, action, link]."""
-    actions, links, shares, legal = seen.candidates
-    batch, link_count = seen.utilisation.shape
-    cells = actions.astype(np.int64) * link_count + links // batch
-    placed = np.bincount(cells, shares, legal.size * link_count).reshape(*legal.shape, link_count)
+    placed = seen.candidates.dense(seen.utilisation.shape[1])
     return seen.utilisation[:, None] + placed * seen.demand[:, None]

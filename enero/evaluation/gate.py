@@ -57,6 +57,15 @@ def judge_first(scores: pd.DataFrame, settings: PromoteSettings) -> Verdict:
     return Verdict(all(v.passed for v in verdicts), " ".join(v.reason for v in verdicts))
 
 
+def judge_episode(
+    scores: pd.DataFrame, rivals: dict[str, str], settings: PromoteSettings
+) -> Verdict:
+    """Better in the episode than each rival, given as its method and what to call it."""
+    rows = episode_rows(scores)
+    verdicts = [_better(_differences(rows, key), name, settings) for key, name in rivals.items()]
+    return Verdict(all(v.passed for v in verdicts), " ".join(v.reason for v in verdicts))
+
+
 def bootstrap_means(differences: pd.Series, resamples: int, seed: int) -> np.ndarray:
     """Means of resampled pairs. The topologies are fixed, so each resamples its own matrices."""
     rng, totals = np.random.default_rng(seed), np.zeros(resamples)

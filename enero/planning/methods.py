@@ -6,6 +6,7 @@ from enero.agents.catalogue import Model
 from enero.agents.picker.policy import LONGEST_HORIZON
 from enero.episode.batch import Episodes
 from enero.moves.state import Routes, State, adopt
+from enero.network.errors import InputError
 from enero.network.paths import Tunnels
 from enero.network.plan import Protection
 from enero.planning.options import Options
@@ -80,6 +81,11 @@ def _full(problem: Problem, model: Model, watch: Stopwatch) -> Routes:
 
 def _episode(problem: Problem, model: Model) -> Tunnels:
     table, policy = problem.table, model.policy
+    if not policy.fits(table):
+        raise InputError(
+            f"This {policy.agent} model has weights for another topology, or for its nodes in "
+            "another order. Train one for this network, or use another model."
+        )
     episodes = Episodes(table, problem.demands.matrix()[None], policy.rules)
     while len(episodes.running) and not problem.is_enough(episodes.best_mlu[0]):
         episodes.step(policy.logits(table, episodes.observe()).argmax(axis=1))

@@ -4,14 +4,13 @@ import os
 import re
 from pathlib import Path
 
-from enero.agents.catalogue import Model, load_model
+from enero.agents.catalogue import SHIPPED, Model, load_model
 from enero.agents.mirror import read_mirror
 from enero.extras import require_pipeline
 from enero.formats.stored import digest
 from enero.network.errors import InputError
 from enero.workspace import STATE, find_workspace
 
-SHIPPED = Path(__file__).with_name("shipped.npz")
 _URI = re.compile(r"[a-z][a-z0-9+.-]+:/")
 
 

@@ -48,7 +48,8 @@ def load_method(options: Options, model: Model | None) -> None:
     if key in _loaded:
         return
     toy = load_network_kernels()
-    solve(toy, replace(options, target_mlu=None), model, Stopwatch())
+    if model is None or model.policy.general or key != ("policy", True):
+        solve(toy, replace(options, target_mlu=None), model, Stopwatch())
     if options.method in ("full", "search"):
         state = toy.new_state()
         walk = Walk.start(state, 1, 1, 1, toy.goal)

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-_METHODS = {
+METHODS = {
     "igp": ("IGP routing", "#555555"),
     "random": ("Random policy", "#999999"),
     "untrained": ("Untrained network", "#cccccc"),
@@ -39,12 +39,12 @@ def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
     gaps = means.pivot(index="topology", columns="method", values="gap")
     figure = Figure((max(9, 1.4 * len(gaps)), 4.5), layout="constrained")
     axes, slots = figure.add_subplot(), np.arange(len(gaps))
-    for offset, (method, (label, colour)) in enumerate(_METHODS.items()):
+    for offset, (method, (label, colour)) in enumerate(METHODS.items()):
         axes.bar(slots + (offset - 2.5) * 0.14, gaps[method], 0.14, label=label, color=colour)
     axes.set_xticks(slots, gaps.index, fontsize=9, parse_math=False)
     axes.set(title=title, ylabel="Mean MLU above the lower bound")
     axes.yaxis.set_major_formatter(PercentFormatter(1.0))
-    figure.legend(loc="outside lower center", ncols=len(_METHODS), frameon=False, fontsize=9)
+    figure.legend(loc="outside lower center", ncols=len(METHODS), frameon=False, fontsize=9)
     figure.savefig(path, dpi=100)
 
 
@@ -54,7 +54,7 @@ def few_tunnels(path: Path, scores: pd.DataFrame, title: str) -> None:
     figure = Figure((10, 4), layout="constrained")
     level, versus = figure.subplots(1, 2)
     for method in ("untrained", "greedy_potential", "policy"):
-        label, colour = _METHODS[method]
+        label, colour = METHODS[method]
         level.plot(gaps[method].groupby("max_tunnels").mean(), "o-", color=colour, label=label)
         change = (100 * (gaps[method] - gaps["greedy_potential"])).groupby("max_tunnels")
         mean = change.mean()
@@ -76,7 +76,7 @@ def link_utilisation(path: Path, cases: dict[str, tuple[np.ndarray, np.ndarray, 
     for position, (name, (before, after, bound)) in enumerate(cases.items(), start=1):
         axes = figure.add_subplot(rows, columns, position)
         for method, values in (("igp", before), ("policy", after)):
-            label, colour = _METHODS[method]
+            label, colour = METHODS[method]
             axes.plot(np.arange(len(values)) + 1, np.sort(values)[::-1], color=colour, label=label)
         axes.axhline(bound, color="#d55e00", linestyle=":", label="Lower bound on the MLU")
         axes.set_title(name, parse_math=False)

@@ -1,13 +1,35 @@
 """Puts a registered challenger through the gate, and moves the aliases."""
 
+from pathlib import Path
+
 import pandas as pd
 from mlflow.entities.model_registry import ModelVersion
 
-from enero.datasets.store import Network
-from enero.evaluation.gate import judge_challenger, judge_first
-from enero.evaluation.scores import budget_rows, model_methods, score
+from enero.agents.catalogue import Model
+from enero.datasets.store import Network, read_split, split_hash
+from enero.evaluation.gate import Verdict, judge_challenger, judge_episode, judge_first
+from enero.evaluation.scores import all_methods, budget_rows, headline, model_methods, score
 from enero.settings import PromoteSettings
 from enero.tracking.registry import Registry
+
+
+def submit(
+    registry: Registry,
+    version: ModelVersion,
+    scores: pd.DataFrame | None,
+    heldout: Path,
+    settings: PromoteSettings,
+) -> tuple[str, str]:
+    """The decision and its reason. A model for one topology has no `scores` on the held-out ones."""
+    if scores is None:
+        reason = "Its weights belong to one topology, so it cannot be promoted for unseen networks."
+        registry.record(version, "refused", reason, {})
+        return "refused", reason
+    facts = {
+        "dataset.heldout": split_hash(heldout),
+        "heldout_gap": str(headline(scores)["gap/policy"]),
+    }
+    return challenge(registry, version, scores, read_split(heldout), settings, facts)
 
 
 def challenge(
@@ -32,9 +54,44 @@ def challenge(
         budgets = budget_rows(scores)["max_tunnels"].unique().tolist()
         today = score(heldout, model_methods("champion", registry.model(champion), budgets))
         verdict = judge_challenger(pd.concat([scores, today]), settings)
-    decision = "promoted" if verdict.passed else "rejected"
     against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
-    registry.record(challenger, decision, f"{verdict.reason} {against}", facts)
+    return _decide(registry, challenger, verdict, against, facts), verdict.reason
+
+
+def challenge_on_own_traffic(
+    registry: Registry,
+    challenger: ModelVersion,
+    model: Model,
+    general: Model,
+    later: list[Network],
+    settings: PromoteSettings,
+    facts: dict[str, str],
+) -> tuple[str, str, dict[str, float]]:
+    """An adapted model must beat the general champion, and any champion of its own network.
+
+    Returns the decision, its reason, and each method's mean gap in the episode.
+    """
+    methods = all_methods(model, general, [], settings.seed) | model_methods(
+        "champion", general, []
+    )
+    del methods["untrained", 0]
+    rivals, own = {"champion": "the general champion"}, registry.champion()
+    if own is not None and str(own.version) != str(challenger.version):
+        methods |= model_methods("own_champion", registry.model(own), [])
+        rivals["own_champion"] = "this network's champion"
+    scores = score(later, methods)
+    verdict, gaps = judge_episode(scores, rivals, settings), scores.groupby("method")["gap"].mean()
+    figures = {str(method): float(gap) for method, gap in gaps.items()}
+    if own is not None and len(rivals) == 1:
+        return "unchanged", "These weights are the champion already.", figures
+    return _decide(registry, challenger, verdict, "", facts), verdict.reason, figures
+
+
+def _decide(
+    registry: Registry, version: ModelVersion, verdict: Verdict, remark: str, facts: dict[str, str]
+) -> str:
+    decision = "promoted" if verdict.passed else "rejected"
+    registry.record(version, decision, f"{verdict.reason} {remark}".strip(), facts)
     if verdict.passed:
-        registry.crown(challenger)
-    return decision, verdict.reason
+        registry.crown(version)
+    return decision

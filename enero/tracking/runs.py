@@ -7,7 +7,7 @@ happens. So a resume logs no step twice, and a lost store fills again.
 import json
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from mlflow import MlflowClient
@@ -39,10 +39,32 @@ def runs_page(state: Path) -> str:
     return f"/#/{page}?workflowType=machine_learning"
 
 
+def experiment_id(state: Path, name: str) -> str:
+    client = open_client(state)
+    if found := client.get_experiment_by_name(name):
+        if found.lifecycle_stage == "deleted":
+            client.restore_experiment(found.experiment_id)
+        return found.experiment_id
+    served = tracking_uri(state).startswith("http")  # a server has its own artifact store
+    tags = {"mlflow.experimentKind": "custom_model_development"}
+    return client.create_experiment(name, None if served else str(state / "artifacts"), tags)
+
+
+@contextmanager
+def running(client: MlflowClient, run_id: str) -> Iterator[None]:
+    client.update_run(run_id, "RUNNING")
+    status = "FAILED"
+    try:
+        yield
+        status = "FINISHED"
+    finally:
+        client.set_terminated(run_id, status)
+
+
 class TrackedRun:
     def __init__(self, state: Path, experiment: str, record: Record) -> None:
         self.client = open_client(state)
-        self.experiment_id = self._experiment(state, experiment)
+        self.experiment_id = experiment_id(state, experiment)
         found = self.client.search_runs([self.experiment_id], f"tags.`{_ID_TAG}` = '{record.id}'")
         tags = {_ID_TAG: record.id, "mlflow.note.content": _DESCRIPTION}
         run = (
@@ -83,17 +105,10 @@ class TrackedRun:
         }
         self.client.log_batch(self.id, missing, tags=[RunTag(k, str(v)) for k, v in tags.items()])
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        self.client.update_run(self.id, "RUNNING")
-        status = "FAILED"
-        try:
-            yield
-            status = "FINISHED"
-        finally:
-            self.client.set_terminated(self.id, status)
+    def running(self) -> AbstractContextManager[None]:
+        return running(self.client, self.id)
 
-    def log_scores(self, scores: dict[str, float], files: Path) -> None:
+    def log_scores(self, scores: dict[str, float], files: Path | None = None) -> None:
         """A changed score goes one step past the last, so that MLflow shows the newest."""
         now, changed = round(time.time() * 1000), []
         for key, value in scores.items():
@@ -101,18 +116,8 @@ class TrackedRun:
             if not earlier or earlier[-1].value != value:
                 changed.append(Metric(key, value, now, len(earlier)))
         self.client.log_batch(self.id, changed)
-        self.client.log_artifacts(self.id, str(files), "evaluation")
-
-    def _experiment(self, state: Path, name: str) -> str:
-        if found := self.client.get_experiment_by_name(name):
-            if found.lifecycle_stage == "deleted":
-                self.client.restore_experiment(found.experiment_id)
-            return found.experiment_id
-        served = tracking_uri(state).startswith("http")  # a server has its own artifact store
-        tags = {"mlflow.experimentKind": "custom_model_development"}
-        return self.client.create_experiment(
-            name, None if served else str(state / "artifacts"), tags
-        )
+        if files:
+            self.client.log_artifacts(self.id, str(files), "evaluation")
 
 
 def _dataset(split: str, digest: str) -> DatasetInput:

@@ -7,10 +7,13 @@ from pathlib import Path
 from typing import Any
 
 from enero.agents.catalogue import Model, rebuild
+from enero.agents.protocol import MEAN_REWARD
 from enero.formats.stored import Arrays, DamagedFileError, read_arrays, write_arrays
+from enero.settings import TrainSettings
 
 FORMAT = 1
 KEPT = 3
+CPU_SECONDS = "total/cpu_seconds"  # the agent's, in collecting and learning
 VALIDATION_GAPS = {"policy": "validation/gap", "picker": "validation/few_tunnels_gap"}
 
 _log = logging.getLogger(__name__)
@@ -28,6 +31,10 @@ class Checkpoint:
     def iteration(self) -> int:
         return len(self.history) - 1
 
+    def is_final(self, train: TrainSettings) -> bool:
+        spent = self.history[-1].get(CPU_SECONDS, 0)
+        return self.iteration >= train.iterations or spent >= (train.cpu_seconds or math.inf)
+
     def winner(self) -> tuple[dict[str, int], Model]:
         """Each part of the model at its best validated iteration, the latest included.
 
@@ -36,7 +43,12 @@ class Checkpoint:
         """
         iterations, model = dict(self.best_iterations), self.models["best"]
         for part, gap in VALIDATION_GAPS.items():
-            if self.history[-1].get(gap, math.inf) < self.history[iterations[part]][gap]:
+            latest, best = self.history[-1], self.history[iterations[part]]
+            if part == "policy" and MEAN_REWARD in latest:
+                wins = gap in latest and latest[MEAN_REWARD] > best.get(MEAN_REWARD, -math.inf)
+            else:
+                wins = latest.get(gap, math.inf) < best[gap]
+            if wins:
                 iterations[part] = self.iteration
                 model = replace(model, **{part: getattr(self.models["latest"], part)})
         return iterations, model

@@ -13,8 +13,8 @@ _SECONDS_BETWEEN_LINES = 15
 
 
 class TrainingProgress:
-    def __init__(self, done: int, total: int) -> None:
-        self._console = Console(stderr=True)
+    def __init__(self, done: int, total: int, quiet: bool = False) -> None:
+        self._console = Console(stderr=True, quiet=quiet)
         self._bar = Progress(
             "Training",
             BarColumn(),

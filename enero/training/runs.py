@@ -8,13 +8,14 @@ from pathlib import Path
 from typing import Any
 
 import enero
+from enero.agents.catalogue import load_model, require_agent
 from enero.datasets.store import split_hash
 from enero.formats.stored import digest, read_json, write_json
 from enero.settings import Settings, flatten
 from enero.training.checkpoints import latest_checkpoint
 
 FORMAT = 1
-_LEARNING_SECTIONS = {"episode", "agent", "picker", "train"}
+_LEARNING_SECTIONS = {"episode", "picker", "train"}
 _NO_EFFECT_ON_LEARNING = {
     "train.iterations",
     "train.chunk_iterations",
@@ -27,6 +28,7 @@ _LEARNING_CODE = (
     "network/paths.py",
     "network/shortest.py",
     "training/loop.py",
+    "training/trainee.py",
 )
 
 
@@ -43,9 +45,14 @@ class Run:
         checkpoint = latest_checkpoint(self.folder)
         return checkpoint.iteration if checkpoint else 0
 
+    def is_finished(self, settings: Settings) -> bool:
+        checkpoint = latest_checkpoint(self.folder)
+        return checkpoint is not None and checkpoint.is_final(settings.train)
+
 
 def open_run(checkpoints: Path, settings: Settings, data: Path) -> tuple[Run, str]:
     """The run to continue, or a new one, with a sentence that says which and why."""
+    require_agent(settings.agent.name)
     identity, target = _identity(settings, data), settings.train.iterations
     ignored = set() if settings.train.restart_on_code_change else {"code"}
     runs = [_read(path.parent) for path in sorted(checkpoints.glob("*/run.json"))]
@@ -73,7 +80,11 @@ def at_this_commit(run: Run) -> Run:
 
 
 def _identity(settings: Settings, data: Path) -> dict[str, Any]:
-    values = flatten(settings.model_dump(include=_LEARNING_SECTIONS))
+    # A key at its default is left out, as it is in runs that are older than the key.
+    sections = settings.model_dump(include=_LEARNING_SECTIONS, exclude_defaults=True)
+    values = flatten(sections | {"agent": settings.agent.in_use()})
+    if start := settings.train.start_from:
+        values["train.start_from"] = load_model(Path(start)).digest
     package = Path(enero.__file__).parent
     sources = [path for part in _LEARNING_CODE for path in sorted(package.glob(part))]
     return {
@@ -85,8 +96,10 @@ def _identity(settings: Settings, data: Path) -> dict[str, Any]:
 
 
 def _changes(old: dict[str, Any], new: dict[str, Any], ignored: set[str]) -> list[str]:
-    changed = [key for key in new if key not in ignored and old.get(key) != new[key]]
-    return [f"{key} changed from {old.get(key)} to {new[key]}" for key in changed]
+    if old["agent.name"] != new["agent.name"]:
+        return [f"agent.name changed from {old['agent.name']} to {new['agent.name']}"]
+    changed = [key for key in new | old if key not in ignored and old.get(key) != new.get(key)]
+    return [f"{key} changed from {old.get(key)} to {new.get(key)}" for key in changed]
 
 
 def _read(folder: Path) -> Run:
@@ -96,7 +109,8 @@ def _read(folder: Path) -> Run:
 
 def _create(checkpoints: Path, settings: Settings, identity: dict[str, Any]) -> Run:
     run_id, train = uuid.uuid4().hex, settings.train
-    name = f"{settings.agent.name} lr={train.learning_rate:g} seed={train.seed} {run_id[:4]}"
+    rate = (settings.agent.enero if settings.agent.name == "enero" else train).learning_rate
+    name = f"{settings.agent.name} lr={rate:g} seed={train.seed} {run_id[:4]}"
     folder = checkpoints / f"{datetime.now(UTC):%Y%m%d-%H%M%S.%f}-{run_id[:4]}"
     return at_this_commit(Run(folder, run_id, name, identity, {}))
 

@@ -3,10 +3,10 @@ import pytest
 
 from enero import InputError
 from enero.agents.catalogue import Model, load_model, new_learner, save_model
-from enero.episode.features import link_features
 from enero.agents.protocol import play_policy
 from enero.datasets.store import Network, read_split
 from enero.episode.batch import Episodes
+from enero.episode.features import link_features
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from tests.helpers import hand_made_model, random_instance, square, tiny_settings

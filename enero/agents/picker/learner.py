@@ -60,7 +60,7 @@ class PickerLearner:
         self.optimiser.restore("picker", state)
 
     def export(self) -> Picker:
-        return Picker(self.network.exported())
+        return Picker(self.network.arrays())
 
 
 def as_batch(table: PathTable, lessons: list[Lesson]) -> tuple[tuple[np.ndarray, ...], np.ndarray]:

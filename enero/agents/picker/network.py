@@ -3,11 +3,11 @@
 import keras
 import tensorflow as tf
 
+from enero.agents.networks import Exportable
 from enero.agents.picker.features import LINK_FEATURES, MOVE_FEATURES
 from enero.agents.picker.policy import GREEDY_WEIGHT, PREFIX
 from enero.agents.ppo import MASKED
-from enero.agents.trunk import Trunk, apply, dense, export_layers
-from enero.formats.stored import Arrays
+from enero.agents.trunk import Trunk, apply, dense, weights_of
 
 _PRICES = 4
 INPUTS = (
@@ -20,7 +20,7 @@ INPUTS = (
 )
 
 
-class PickerNetwork(keras.layers.Layer):
+class PickerNetwork(Exportable):
     def __init__(self, width: int, rounds: int, seed: int) -> None:
         super().__init__()
         self.trunk = Trunk(LINK_FEATURES, width, rounds, seed + 2000)
@@ -36,6 +36,5 @@ class PickerNetwork(keras.layers.Layer):
         scores = apply(self.score, hidden)[:, :, 0] + GREEDY_WEIGHT * moves[:, :, 0]
         return tf.where(real, scores, MASKED)
 
-    def exported(self) -> Arrays:
-        layers = [*self.trunk.dense_layers, self.prices, self.hidden, self.score]
-        return {PREFIX + name: array for name, array in export_layers(layers).items()}
+    def exported(self) -> dict[str, keras.Variable]:
+        return weights_of([*self.trunk.dense_layers, self.prices, self.hidden, self.score], PREFIX)

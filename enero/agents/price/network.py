@@ -1,33 +1,46 @@
 """The `price` agent's actor and critic, in Keras."""
 
+from collections.abc import Sequence
+
 import keras
+import numpy as np
 import tensorflow as tf
 
 from enero.agents.exported import LOG_PRICE_LIMIT
+from enero.agents.networks import Network, Steps
 from enero.agents.ppo import MASKED
-from enero.episode.features import FEATURE_COUNT
-from enero.agents.trunk import Trunk, apply, dense, export_layers
-from enero.formats.stored import Arrays
-
-# Sizes are left open, so that one trace serves every topology.
-INPUTS = (
-    tf.TensorSpec([None, None, FEATURE_COUNT], tf.float32),  # [link, sample, feature]
-    tf.TensorSpec([None], tf.int32),  # tails
-    tf.TensorSpec([None], tf.int32),  # heads
-    tf.TensorSpec([None], tf.int32),  # the four fields of `Candidates`
-    tf.TensorSpec([None], tf.int32),
-    tf.TensorSpec([None], tf.float32),
-    tf.TensorSpec([None, None], tf.bool),
-)
+from enero.agents.trunk import Trunk, apply, dense, weights_of
+from enero.episode.batch import Observation
+from enero.episode.candidates import candidates
+from enero.episode.features import FEATURE_COUNT, link_features
+from enero.network.paths import PathTable
 
 
-class PriceNetwork(keras.layers.Layer):
+class PriceNetwork(Network):
+    signature = (
+        tf.TensorSpec([None, None, FEATURE_COUNT], tf.float32),  # [link, sample, feature]
+        tf.TensorSpec([None], tf.int32),  # tails
+        tf.TensorSpec([None], tf.int32),  # heads
+        tf.TensorSpec([None], tf.int32),  # the four fields of `Candidates`
+        tf.TensorSpec([None], tf.int32),
+        tf.TensorSpec([None], tf.float32),
+        tf.TensorSpec([None, None], tf.bool),
+    )
+
     def __init__(self, width: int, rounds: int, seed: int) -> None:
         super().__init__()
         self.trunk = Trunk(FEATURE_COUNT, width, rounds, seed)
         self.price = dense("price", width, 1, seed + 1000, gain=0.1)
         self.summary = dense("summary", 2 * width, width, seed + 1001)
         self.value = dense("value", width, 1, seed + 1002, gain=0.1)
+
+    def features(self, table: PathTable, seen: Observation) -> np.ndarray:
+        return link_features(seen).swapaxes(0, 1)
+
+    def inputs(self, parts: Sequence[Steps]) -> tuple[np.ndarray, ...]:
+        ((table, features, pairs),) = parts
+        by_link = np.ascontiguousarray(features.swapaxes(0, 1), np.float32)
+        return by_link, table.tails, table.heads, *candidates(table, pairs)
 
     def logits_and_values(self, inputs: tuple[tf.Tensor, ...]) -> tuple[tf.Tensor, tf.Tensor]:
         features, tails, heads, actions, links, shares, legal = inputs
@@ -41,5 +54,5 @@ class PriceNetwork(keras.layers.Layer):
         pooled = tf.concat([tf.reduce_mean(states, 0), tf.reduce_sum(states * nearness, 0)], -1)
         return logits, self.value(tf.nn.relu(self.summary(pooled)))[:, 0]
 
-    def actor_weights(self) -> Arrays:
-        return export_layers([*self.trunk.dense_layers, self.price])
+    def exported(self) -> dict[str, keras.Variable]:
+        return weights_of([*self.trunk.dense_layers, self.price])

@@ -1,19 +1,18 @@
-"""A trained `price` agent, on exported weights."""
+"""A trained `price`, `dqn` or `adapt` agent, on exported weights."""
 
 import numpy as np
 
 from enero.agents.exported import LOG_PRICE_LIMIT, TrunkWeights, affine, trunk_states, with_bias
-from enero.episode.features import link_features
+from enero.agents.protocol import Policy
 from enero.episode.batch import EpisodeRules, Observation
+from enero.episode.features import link_features
 from enero.formats.stored import Arrays
 from enero.network.paths import PathTable
 
 
-class PricePolicy:
-    agent = "price"
-
-    def __init__(self, rules: EpisodeRules, weights: Arrays) -> None:
-        self.rules, self.weights = rules, weights
+class PricePolicy(Policy):
+    def __init__(self, agent: str, rules: EpisodeRules, weights: Arrays) -> None:
+        super().__init__(agent, rules, weights)
         self._trunk, self._price = TrunkWeights.of(weights), with_bias(weights, "price")
 
     def logits(self, table: PathTable, seen: Observation) -> np.ndarray:

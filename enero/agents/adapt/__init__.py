@@ -1,0 +1,1 @@
+"""Meta-training: weights that adapt quickly to a new network."""

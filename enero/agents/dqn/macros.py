@@ -1,0 +1,119 @@
+"""Fixed runs of primitive actions, which join the choices while the agent collects experience.
+
+Primitive 0 stays direct, and primitive k takes the k-th shortest detour.
+"""
+
+from collections import Counter
+
+import numpy as np
+
+from enero.agents.dqn.dynamics import Dynamics
+from enero.episode.batch import Episodes, Observation
+from enero.episode.rules import at_random
+from enero.network.paths import PathTable
+from enero.settings import Settings
+
+_FACTS = 3  # a summary has these, then each primitive's Q-value
+_COUNTS = ("chosen", "dropped_for_error", "dropped_for_value", "finished")
+
+
+def primitive_actions(table: PathTable, seen: Observation, count: int) -> np.ndarray:
+    """[episode, primitive]. A detour that does not exist stays direct."""
+    sources, destinations = seen.pairs.T
+    lengths = np.pad(
+        table.distances[sources] + table.distances.T[destinations], ((0, 0), (1, count))
+    )
+    legal = np.pad(seen.candidates.legal, ((0, 0), (0, count)))
+    order = np.argsort(np.where(legal, lengths, np.inf), axis=1, kind="stable")[:, :count]
+    return order * np.take_along_axis(legal, order, axis=1)
+
+
+class Macros:
+    def __init__(self, settings: Settings) -> None:
+        self.own, self.discount = settings.agent.dqn, settings.train.discount
+        self.lengths = np.array([len(run) for run in self.own.macro_runs])
+        longest = self.lengths.max()
+        self.runs = np.array([run + [0] * (longest - len(run)) for run in self.own.macro_runs])
+        self.primitives = int(self.runs.max()) + 1
+        self.model = Dynamics(_FACTS + self.primitives, self.primitives, settings.train.seed)
+        self._counts = Counter[str]()
+        self._examples: list[tuple[np.ndarray, ...]] = []
+
+    def values(self, summaries: np.ndarray) -> np.ndarray:
+        """[episode, macro]: predicted rewards, a bonus for length, and the last action's Q-value."""
+        macros = np.tile(np.arange(len(self.runs)), len(summaries))
+        summaries, lengths = summaries.repeat(len(self.runs), axis=0), self.lengths[macros]
+        values = self.own.macro_bonus * lengths
+        for step, primitives in enumerate(self.runs[macros].T):
+            last_q = summaries[np.arange(len(macros)), _FACTS + primitives]
+            outcomes = self.model.predict(summaries, primitives)
+            gains = np.select([step + 1 < lengths, step + 1 == lengths], [outcomes[:, -1], last_q])
+            values, summaries = values + self.discount**step * gains, outcomes[:, :-1]
+        return values.reshape(-1, len(self.runs))
+
+    def take_step(
+        self,
+        episodes: Episodes,
+        seen: Observation,
+        q: np.ndarray,
+        exploring: np.ndarray,
+        rng: np.random.Generator,
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The actions, and their rewards."""
+        running, rows, best = episodes.running, np.arange(len(q)), q.max(axis=1)
+        meanings = primitive_actions(episodes.table, seen, self.primitives)
+        added = ((seen.utilisation + seen.demand) * (seen.direct > 0)).max(axis=1)
+        facts = seen.utilisation.max(axis=1), np.minimum(added, 2), seen.progress
+        summaries = np.column_stack([*facts, np.take_along_axis(q, meanings, axis=1)])
+        if episodes.steps:
+            macro, position = self._carry_on(running, summaries, best)
+        else:
+            self.model.refresh()
+            macro, position = np.full(len(q), -1), np.zeros(len(q), np.int64)
+
+        values, idle = self.values(summaries), macro < 0
+        drawn = rng.integers(len(self.runs) + seen.candidates.legal.sum(axis=1))
+        wanted = np.where(exploring, drawn < len(self.runs), values.max(axis=1) > best)
+        macro = np.where(idle & wanted, np.where(exploring, drawn, values.argmax(axis=1)), macro)
+        self._counts.update(chosen=int((idle & wanted).sum()), decisions=int(idle.sum()))
+        primitives = self.runs[macro, position]
+        alone = np.where(exploring, at_random(rng)(seen), q.argmax(axis=1))
+        actions = np.where(macro < 0, alone, meanings[rows, primitives])
+
+        rewards = episodes.step(actions)
+        matches = meanings == actions[:, None]
+        taken = np.where(matches.any(axis=1), matches.argmax(axis=1), -1)
+        self._last = running, macro, position + 1, summaries, taken, rewards
+        return actions, rewards
+
+    def learn(self, rng: np.random.Generator) -> dict[str, float]:
+        """Fit the model to this iteration's steps, and report on them."""
+        metrics = {f"macros/{name}": float(self._counts[name]) for name in _COUNTS}
+        metrics["macros/chosen_share"] = self._counts["chosen"] / self._counts["decisions"]
+        if self._examples:
+            summaries, primitives, outcomes = map(np.concatenate, zip(*self._examples, strict=True))
+            metrics["loss/macro_model"] = self.model.fit(summaries, primitives, outcomes, rng)
+        self._counts, self._examples = Counter(), []
+        return metrics
+
+    def _carry_on(
+        self, running: np.ndarray, summaries: np.ndarray, best: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each episode's macro, or -1, and its position in it."""
+        still = np.isin(self._last[0], running)
+        macro, position, before, taken, rewards = (column[still] for column in self._last[1:])
+        outcomes = np.column_stack([summaries, rewards])
+        if (known := taken >= 0).any():
+            self._examples.append((before[known], taken[known], outcomes[known]))
+        error = np.sqrt(np.square(self.model.predict(before, taken) - outcomes).mean(axis=1))
+        upcoming = self.runs[macro, np.minimum(position, self.lengths[macro] - 1)]
+        next_q = summaries[np.arange(len(macro)), _FACTS + upcoming]
+        endings = {
+            "finished": position >= self.lengths[macro],
+            "dropped_for_error": error > self.own.macro_error,
+            "dropped_for_value": next_q < best - self.own.macro_slack * np.abs(best),
+        }
+        for name, ends in endings.items():
+            self._counts[name] += int((ends & (macro >= 0)).sum())
+            macro = np.where(ends, -1, macro)
+        return macro, np.where(macro < 0, 0, position)

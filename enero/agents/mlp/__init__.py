@@ -1,0 +1,1 @@
+"""No graph network: small perceptrons score each candidate by itself."""

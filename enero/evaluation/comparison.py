@@ -1,0 +1,134 @@
+"""Agents and settings side by side: what to train, and the statistics of the results."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from enero.agents.catalogue import Model, require_agent
+from enero.datasets.store import read_split
+from enero.evaluation.scores import all_methods, score
+from enero.network.errors import InputError
+from enero.settings import Settings, flatten
+
+RULES = ("igp", "random", "greedy_mlu", "greedy_potential")
+_SHARED_BY_ALL = ("data.", "train.seed", "train.cpu_seconds", "compare.", "tracking.", "promote.")
+_RESAMPLES = 2000
+
+
+class Trial(NamedTuple):
+    entry: str
+    seed: int
+    settings: Settings
+
+
+def trials(settings: Settings) -> list[Trial]:
+    """Every entry with every seed, at equal CPU time, all of which goes to the agent."""
+    compare, found = settings.compare, []
+    if not compare.entries:
+        raise InputError(
+            "params.yaml, compare.entries: There are none. Give some, such as "
+            "{price: {agent.name: price}, dqn: {agent.name: dqn}}."
+        )
+    common = {"cpu_seconds": compare.cpu_seconds, "iterations": 10**6, "chunk_iterations": 1000}
+    for entry, changes in compare.entries.items():
+        place = f"params.yaml, compare.entries.{entry}"
+        for key in (key for key in flatten(changes) if key.startswith(_SHARED_BY_ALL)):
+            raise InputError(f"{place}: {key} must be the same for all entries. Remove it here.")
+        for seed in dict.fromkeys(compare.seeds):
+            base = {"train": common | {"seed": seed}, "picker.frozen": True}
+            found.append(Trial(entry, seed, settings.changed(base, place).changed(changes, place)))
+        require_agent(found[-1].settings.agent.name)
+    return found
+
+
+def require_distinct(planned: list[Trial], run_ids: list[str]) -> None:
+    entries: dict[str, str] = {}
+    for trial, run_id in zip(planned, run_ids, strict=True):
+        if entries.setdefault(run_id, trial.entry) != trial.entry:
+            raise InputError(
+                f"params.yaml, compare.entries: {entries[run_id]!r} and {trial.entry!r} would learn "
+                "exactly the same. Remove one, or change a setting that its agent uses."
+            )
+
+
+def score_trial(trial: Trial, model: Model, untrained: Model, data: Path) -> pd.DataFrame:
+    """The episode alone. The rules without learning play the trial's own episode."""
+    methods, frames = all_methods(model, untrained, [], trial.seed), []
+    for split in ("heldout", "later") if model.policy.general else ("later",):
+        networks = [each for each in read_split(data / split) if model.policy.fits(each.table)]
+        frames.append(score(networks, methods).assign(split=split))
+    return pd.concat(frames).assign(entry=trial.entry, seed=trial.seed)
+
+
+def interquartile_mean(values: np.ndarray) -> np.ndarray:
+    """Over the last axis: the mean without the lowest and the highest quarter."""
+    count = values.shape[-1]
+    return np.sort(values)[..., count // 4 : count - count // 4].mean(axis=-1)
+
+
+def bootstrap_interval(scores: pd.DataFrame, seed: int) -> np.ndarray:
+    """95%, for the IQM of the gap. It resamples the seeds, and each topology's matrices."""
+    gaps, rng = (
+        scores.pivot(index=["topology", "matrix"], columns="seed", values="gap"),
+        np.random.default_rng(seed),
+    )
+    seeds = rng.integers(gaps.shape[1], size=(_RESAMPLES, 1, gaps.shape[1]))
+    draws = [
+        own.to_numpy()[rng.integers(len(own), size=(_RESAMPLES, len(own), 1)), seeds]
+        for _, own in gaps.groupby("topology")
+    ]
+    means = interquartile_mean(np.concatenate(draws, axis=1).reshape(_RESAMPLES, -1))
+    return np.quantile(means, [0.025, 0.975])
+
+
+def summarise(scores: pd.DataFrame, curves: pd.DataFrame, seed: int) -> pd.DataFrame:
+    """A row an entry, best first, then the rules. Gaps are interquartile means.
+
+    An entry that cannot play unseen topologies is scored on unseen matrices of its own.
+    """
+    rows, ends = [], curves.groupby(["entry", "seed"]).last().groupby("entry").mean()
+    splits = scores.groupby("entry", sort=False)["split"].first()
+    for entry, split in splits.items():
+        own = scores[(scores["entry"] == entry) & (scores["split"] == split)]
+        methods = dict(iter(own.groupby("method")))
+        baselines = {name: _iqm(methods[name]) for name in ("untrained", "random")}
+        effort = ends.loc[str(entry), ["iteration", "cpu_seconds"]]
+        rows.append({**_row(str(entry), methods["policy"], seed), **baselines, **effort})
+    rows.sort(key=lambda row: (row["split"] != "heldout", row["gap"]))
+    first = scores[(scores["entry"] == rows[0]["entry"]) & (scores["split"] == rows[0]["split"])]
+    rules = [_row(rule, first[first["method"] == rule], seed) for rule in RULES]
+    return pd.concat(
+        [pd.DataFrame(rows).assign(learned=True), pd.DataFrame(rules).assign(learned=False)],
+        ignore_index=True,
+    )
+
+
+def markdown(table: pd.DataFrame) -> str:
+    lines = [
+        "| Entry | Scored on | Gap | 95% interval | Untrained | Random | Iterations | CPU seconds |",
+        "|---" * 8 + "|",
+    ]
+    for row in table.to_dict("records"):
+        cells = [row["entry"].replace("|", r"\|"), row["split"], f"{row['gap']:.1%}"]
+        cells.append(f"{row['low']:.1%} to {row['high']:.1%}")
+        learned = [f"{row[key]:.1%}" for key in ("untrained", "random")]
+        learned += [f"{row[key]:.0f}" for key in ("iteration", "cpu_seconds")]
+        lines.append(f"| {' | '.join(cells + (learned if row['learned'] else [''] * 4))} |")
+    return "\n".join(lines) + "\n"
+
+
+def _iqm(scores: pd.DataFrame) -> float:
+    return float(interquartile_mean(scores["gap"].to_numpy()))
+
+
+def _row(name: str, scores: pd.DataFrame, seed: int) -> dict:
+    low, high = bootstrap_interval(scores, seed)
+    return {
+        "entry": name,
+        "split": scores["split"].iloc[0],
+        "gap": _iqm(scores),
+        "low": low,
+        "high": high,
+    }

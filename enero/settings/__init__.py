@@ -1,0 +1,139 @@
+"""`params.yaml` as typed, validated objects.
+
+A key that earlier files lack has a default, so that they still load.
+"""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, ValidationError
+from ruamel.yaml import YAML, YAMLError
+
+from enero.formats.text import read_text
+from enero.network.errors import InputError
+from enero.settings.agents import AgentSettings
+from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Seed, Share
+from enero.settings.data import DataSettings
+
+
+class ValidateSettings(Section):
+    reserved: list[str]
+
+
+class EpisodeSettings(Section):
+    busiest_links: Count
+    critical_share: Annotated[float, Field(gt=0, le=1)]
+    reward: Literal["mlu", "potential"]
+    sharpness: Annotated[float, Field(gt=0, le=200)]
+
+
+class PickerSettings(Section):
+    budgets: list[Count] = Field(min_length=1)
+    width: Count
+    rounds: Count
+    topologies_per_iteration: Count
+    episodes: Count
+    epochs: Count
+    learning_rate: Positive
+    learning_rate_decay: Decay
+    entropy_weight: NonNegative
+    frozen: bool = False
+
+
+class TrainSettings(Section):
+    seed: Seed
+    iterations: Count
+    chunk_iterations: Count
+    validate_every: Count
+    restart_on_code_change: bool
+    topologies_per_iteration: Count
+    environments: Count
+    epochs: Count
+    minibatch: Count
+    discount: Share
+    gae_lambda: Share
+    clip: Positive
+    critic_weight: NonNegative
+    gradient_norm: Positive
+    learning_rate: Positive
+    learning_rate_decay: Decay
+    entropy_weight: NonNegative
+    entropy_weight_decay: Decay
+    cpu_seconds: Positive | None = None
+    start_from: str | None = None
+
+
+class EvaluateSettings(Section):
+    seed: Seed
+
+
+class PromoteSettings(Section):
+    seed: Seed
+    confidence: Annotated[float, Field(ge=0.5, lt=1)]
+    resamples: Annotated[int, Field(ge=100)]
+    topology_margin: NonNegative
+
+
+class TrackingSettings(Section):
+    experiment: str = Field(min_length=1)
+    model: str = Field(pattern=r"^[\w.-]+$")
+
+
+class CompareSettings(Section):
+    cpu_seconds: Positive = 60.0
+    seeds: list[Seed] = Field(default=[1, 2, 3], min_length=1)
+    workers: Count = 1
+    entries: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
+class Settings(Section):
+    data: DataSettings
+    validation: ValidateSettings = Field(alias="validate")  # pydantic owns the name `validate`
+    episode: EpisodeSettings
+    agent: AgentSettings
+    picker: PickerSettings
+    train: TrainSettings
+    evaluate: EvaluateSettings
+    promote: PromoteSettings
+    tracking: TrackingSettings
+    compare: CompareSettings = CompareSettings()
+
+    def changed(self, changes: dict[str, Any], place: str) -> "Settings":
+        """`changes` go by the dotted names that `dvc exp run -S` takes."""
+        values = self.model_dump(by_alias=True)
+        for name, value in flatten(changes).items():
+            *sections, key = name.split(".")
+            section = values
+            for part in sections:
+                if not isinstance(section := section.setdefault(part, {}), dict):
+                    raise InputError(f"{place}: {name} is no setting, as {part} has no keys.")
+            section[key] = value
+        return _validated(values, place)
+
+
+def load_settings(path: Path = Path("params.yaml")) -> Settings:
+    try:
+        return _validated(YAML(typ="safe").load(read_text(path)), path)
+    except YAMLError as error:
+        raise InputError(f"{path}: This is not valid YAML. Mend it here: {error}") from None
+
+
+def _validated(values: Any, place: object) -> Settings:
+    try:
+        return Settings.model_validate(values)
+    except ValidationError as error:
+        faults = [
+            f"{place}, {'.'.join(map(str, fault['loc'])) or 'top level'}: "
+            + fault["msg"].removeprefix("Value error, ")
+            for fault in error.errors()
+        ]
+        raise InputError("\n".join(faults)) from None
+
+
+def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under the dotted names that `dvc exp run -S` takes."""
+    flat = {}
+    for key, value in values.items():
+        nested = isinstance(value, dict)
+        flat.update(flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value})
+    return flat

@@ -1,0 +1,68 @@
+"""The section `data`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, model_validator
+
+from enero.settings.base import Count, NonNegative, Positive, Section, Seed, Share
+
+
+class CapacitySettings(Section):
+    speeds: list[Positive] = Field(min_length=1)
+    shares: list[Positive]
+    noise: NonNegative
+    inverse_weight_share: Share
+
+    @model_validator(mode="after")
+    def _match(self) -> Self:
+        if len(self.speeds) != len(self.shares) or self.speeds != sorted(self.speeds):
+            raise ValueError("List the speeds from slowest to fastest, with one share for each.")
+        return self
+
+
+class MatrixSettings(Section):
+    matrices: Count
+
+
+class SplitSettings(MatrixSettings):
+    topologies: list[str] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _distinct(self) -> Self:
+        for name in self.topologies:
+            if self.topologies.count(name) > 1:
+                raise ValueError(f"{name} is listed twice. List it once.")
+        return self
+
+
+class ReadingSettings(Section):
+    default_capacity: str | float | None = None
+    capacity_unit: str | None = None
+    traffic_unit: str | float | None = None
+    weights: str | None = None
+    links: str | None = None
+    drop_unroutable: bool = False
+
+
+class RawSettings(Section):
+    validation_share: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    later_share: Annotated[float, Field(gt=0, lt=0.5)] = 0.2
+    most_matrices: Count = 200
+    reading: dict[str, ReadingSettings] = Field(default_factory=dict)
+
+    @property
+    def shares(self) -> tuple[float, float]:
+        return self.validation_share, self.later_share
+
+
+class DataSettings(Section):
+    seed: Seed
+    routing: Literal["ecmp", "single"]
+    lower_bound: Positive
+    capacities: CapacitySettings
+    train: SplitSettings
+    validation: MatrixSettings
+    heldout: SplitSettings
+    test: SplitSettings
+    later: MatrixSettings = MatrixSettings(matrices=2)
+    raw: RawSettings = RawSettings()

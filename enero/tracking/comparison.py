@@ -1,0 +1,86 @@
+"""A comparison in MLflow: a parent run with a child for each trial, and its winner at the gate."""
+
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from enero.agents.catalogue import load_model, save_model
+from enero.datasets.store import read_split
+from enero.evaluation.comparison import Trial, interquartile_mean
+from enero.evaluation.scores import all_methods, score
+from enero.settings import Settings
+from enero.tracking.promotion import submit
+from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun, experiment_id, open_client, running
+from enero.training.checkpoints import CPU_SECONDS, VALIDATION_GAPS
+from enero.training.results import POLICY, UNTRAINED, Record
+
+_GAP = VALIDATION_GAPS["policy"]
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    trial: Trial
+    folder: Path
+    record: Record
+    scores: pd.DataFrame
+
+    @property
+    def curve(self) -> pd.DataFrame:
+        rows = [
+            (self.trial.entry, self.trial.seed, iteration, row.get(CPU_SECONDS, 0.0), row[_GAP])
+            for iteration, row in enumerate(self.record.history)
+            if _GAP in row
+        ]
+        return pd.DataFrame(rows, columns=["entry", "seed", "iteration", "cpu_seconds", "gap"])
+
+
+class TrackedComparison:
+    def __init__(self, state: Path, settings: Settings, name: str) -> None:
+        self._state, self._settings, self._client = state, settings, open_client(state)
+        experiment = experiment_id(state, settings.tracking.experiment)
+        self.id = self._client.create_run(experiment, run_name=name).info.run_id
+        self._client.log_dict(self.id, settings.compare.model_dump(), "compare.json")
+
+    def running(self) -> AbstractContextManager[None]:
+        return running(self._client, self.id)
+
+    def adopt(self, result: Result) -> None:
+        run = self._tracked(result)
+        tags = {"mlflow.parentRunId": self.id, "compare.entry": result.trial.entry}
+        for key, value in tags.items():
+            self._client.set_tag(run.id, key, value)
+        figures: dict = {}
+        for (split, method), rows in result.scores.groupby(["split", "method"]):
+            figures[f"{split}/gap/{method}"] = rows["gap"].mean()
+            figures[f"{split}/gap_iqm/{method}"] = float(interquartile_mean(rows["gap"].to_numpy()))
+        run.log_scores(figures)
+
+    def finish(self, folder: Path, table: pd.DataFrame, results: list[Result], data: Path) -> str:
+        """Send the best entry's seed with the best validation to the gate, and say what it decided."""
+        self._client.log_artifacts(self.id, str(folder))
+        best = table.iloc[0]
+        seeds = [result for result in results if result.trial.entry == best["entry"]]
+        winner = min(seeds, key=lambda result: result.record.summary[_GAP])
+        settings, registry = self._settings, Registry(self._state, self._settings.tracking.model)
+        model, untrained = (load_model(winner.folder / name) for name in (POLICY, UNTRAINED))
+        # Only the agent was trained, so it joins the picker that is in use.
+        if (champion := registry.champion()) is not None and winner.trial.settings.picker.frozen:
+            model = replace(model, picker=registry.model(champion).picker)
+            save_model(winner.folder / POLICY, model)
+        methods = all_methods(model, untrained, settings.picker.budgets, settings.evaluate.seed)
+        scores = score(read_split(data / "heldout"), methods) if model.policy.general else None
+        version = registry.register(
+            winner.folder / POLICY, self._tracked(winner), winner.record.tags
+        )
+        decision, reason = submit(registry, version, scores, data / "heldout", settings.promote)
+        registry.mirror_champion()
+        for key, value in {"best": best["entry"], "decision": decision}.items():
+            self._client.set_tag(self.id, key, value)
+        self._client.log_metric(self.id, f"{best['split']}/gap_iqm/policy", best["gap"])
+        return f"{best['entry']}, seed {winner.trial.seed}, is {registry.uri(version)}: {decision}. {reason}"
+
+    def _tracked(self, result: Result) -> TrackedRun:
+        return TrackedRun(self._state, self._settings.tracking.experiment, result.record)
