@@ -1,0 +1,1 @@
+"""The published agent: message passing scores one graph for each candidate."""
