@@ -49,6 +49,10 @@ def tiny_settings(**changes):
     return Settings.model_validate(tiny_parameters(**changes))
 
 
+def ignore(*_):
+    pass
+
+
 def both_ways(labels, edges):
     """Each edge is (one end, other end, capacity, weight), with the ends by label."""
     node = labels.index

@@ -43,7 +43,7 @@ def test_a_run_and_its_checkpoint():
     assert "no checkpoint" not in open_run(checkpoints, settings, Path("data"))[1]
     checkpoint = latest_checkpoint(checkpoints / "run")
     assert checkpoint.iteration == 2
-    for learner in (new_learner(settings), PickerLearner(settings)):
+    for learner in (new_learner(settings, []), PickerLearner(settings)):
         learner.restore(checkpoint.learners)
         for name, array in learner.export().weights.items():
             assert np.array_equal(array, checkpoint.models["latest"].weights[name])

@@ -60,7 +60,9 @@ def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork
         topology = zoo_topology(name, settings.capacities, _generator(settings.seed, name))
     rng = _generator(settings.seed, name, split)
     count = getattr(settings, split).matrices
-    volumes = np.stack([gravity_matrix(topology, settings.lower_bound, rng) for _ in range(count)])
+    volumes = np.stack(
+        [gravity_matrix(topology, settings.lower_bound, rng, bool(raw)) for _ in range(count)]
+    )
     return Network(name, topology, settings.routing, volumes, np.full(count, settings.lower_bound))
 
 

@@ -48,8 +48,8 @@ def require_distinct(planned: list[Trial], run_ids: list[str]) -> None:
     for trial, run_id in zip(planned, run_ids, strict=True):
         if entries.setdefault(run_id, trial.entry) != trial.entry:
             raise InputError(
-                f"params.yaml, compare.entries: {entries[run_id]!r} and {trial.entry!r} would learn "
-                "exactly the same. Remove one, or change a setting that its agent uses."
+                f"params.yaml, compare.entries: {entries[run_id]!r} and {trial.entry!r} would "
+                "learn exactly the same. Remove one, or change a setting that its agent uses."
             )
 
 
@@ -107,7 +107,7 @@ def summarise(scores: pd.DataFrame, curves: pd.DataFrame, seed: int) -> pd.DataF
 
 def markdown(table: pd.DataFrame) -> str:
     lines = [
-        "| Entry | Scored on | Gap | 95% interval | Untrained | Random | Iterations | CPU seconds |",
+        "| Entry | Scored on | Gap | 95% interval | Untrained | Random | Iterations | CPU s |",
         "|---" * 8 + "|",
     ]
     for row in table.to_dict("records"):

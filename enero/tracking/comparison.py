@@ -59,7 +59,7 @@ class TrackedComparison:
         run.log_scores(figures)
 
     def finish(self, folder: Path, table: pd.DataFrame, results: list[Result], data: Path) -> str:
-        """Send the best entry's seed with the best validation to the gate, and say what it decided."""
+        """Send the best entry's best validated seed to the gate, and say what it decided."""
         self._client.log_artifacts(self.id, str(folder))
         best = table.iloc[0]
         seeds = [result for result in results if result.trial.entry == best["entry"]]
@@ -80,7 +80,8 @@ class TrackedComparison:
         for key, value in {"best": best["entry"], "decision": decision}.items():
             self._client.set_tag(self.id, key, value)
         self._client.log_metric(self.id, f"{best['split']}/gap_iqm/policy", best["gap"])
-        return f"{best['entry']}, seed {winner.trial.seed}, is {registry.uri(version)}: {decision}. {reason}"
+        name = f"{best['entry']}, seed {winner.trial.seed}"
+        return f"{name}, is {registry.uri(version)}: {decision}. {reason}"
 
     def _tracked(self, result: Result) -> TrackedRun:
         return TrackedRun(self._state, self._settings.tracking.experiment, result.record)

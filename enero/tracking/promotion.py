@@ -20,7 +20,7 @@ def submit(
     heldout: Path,
     settings: PromoteSettings,
 ) -> tuple[str, str]:
-    """The decision and its reason. A model for one topology has no `scores` on the held-out ones."""
+    """The decision and its reason. A model for one topology has no held-out `scores`."""
     if scores is None:
         reason = "Its weights belong to one topology, so it cannot be promoted for unseen networks."
         registry.record(version, "refused", reason, {})

@@ -31,7 +31,8 @@ def settings_to_continue(settings: Settings, start: Path, network: str, rounds: 
         agent |= {"mlp.width": width, "mlp.layers": layers}
     if policy.agent == "enero":
         agent |= {f"enero.{key}": rules[key] for key in ("rank_by", "reward_decimals")}
-        agent |= {"enero.quotas": {network: 5}}
+        agent |= {"enero.quotas": {network: 5}, "enero.rounds": int(weights["rounds"])}
+        agent |= {"enero.width": len(weights["actor.score.kernel"])}
     changes = {
         "data.train.topologies": [network],
         "agent": agent,

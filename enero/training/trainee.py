@@ -20,7 +20,7 @@ class Trainee:
         # Rewards are in units of the MLU, so a lightly loaded network would teach next to nothing.
         level = settings.data.lower_bound
         self._training = [network.scaled_to(level) for network in read_split(data / "train")]
-        self._agent = new_learner(settings, self._training)
+        self.agent = new_learner(settings, self._training)
         self._picker = None if settings.picker.frozen else PickerLearner(settings)
         self._start = load_model(Path(settings.train.start_from or SHIPPED))
         # A generator each, so that one network's settings do not change what the other learns.
@@ -32,12 +32,12 @@ class Trainee:
     @property
     def model(self) -> Model:
         picker = self._picker.export() if self._picker else self._start.picker
-        return Model(self._agent.export(), picker)
+        return Model(self.agent.export(), picker)
 
     def iterate(self, history: list[dict[str, float]]) -> dict[str, float]:
         """The iteration that follows `history`."""
         iteration, started, cpu = len(history) - 1, time.perf_counter(), time.process_time()
-        metrics = self._agent.iterate(iteration, self._generators[0])
+        metrics = self.agent.iterate(iteration, self._generators[0])
         spent = {"total/steps": metrics.pop("steps"), CPU_SECONDS: time.process_time() - cpu}
         metrics["speed/steps_per_second"] = spent["total/steps"] / (time.perf_counter() - started)
         if self._picker:
@@ -46,7 +46,7 @@ class Trainee:
         return metrics | {key: history[-1].get(key, 0) + value for key, value in spent.items()}
 
     def validate(self, model: Model) -> dict[str, float]:
-        trained_on = {network.name for network in self._agent.networks}
+        trained_on = {network.name for network in self.agent.networks}
         own = [network for network in self._validation if network.name in trained_on]
         budgets = self._settings.picker.budgets
         if self._picker or not self._picker_scores:
@@ -54,11 +54,11 @@ class Trainee:
         return validate_policy(model.policy, own) | self._picker_scores
 
     def store(self, checkpoint: Checkpoint) -> None:
-        checkpoint.learners = self._agent.state() | (self._picker.state() if self._picker else {})
+        checkpoint.learners = self.agent.state() | (self._picker.state() if self._picker else {})
         checkpoint.random_states = [rng.bit_generator.state for rng in self._generators]
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        for learner in filter(None, (self._agent, self._picker)):
+        for learner in filter(None, (self.agent, self._picker)):
             learner.restore(checkpoint.learners)
         for rng, state in zip(self._generators, checkpoint.random_states, strict=True):
             rng.bit_generator.state = state
@@ -70,6 +70,6 @@ class Trainee:
                 f"params.yaml, train.start_from: The weights of this {start.policy.agent} model do "
                 f"not fit. Give `agent` and `picker` the name, widths and rounds that it had."
             )
-        self._agent.start_from(start.policy.weights)
+        self.agent.start_from(start.policy.weights)
         if self._picker:
             self._picker.network.load(start.picker.weights)

@@ -96,7 +96,7 @@ def test_a_later_pass_does_not_spoil_a_gradient(network):
 @pytest.mark.parametrize("links_at_once", [1, 10_000])
 def test_the_exported_policy_equals_keras(network, links_at_once, monkeypatch):
     monkeypatch.setattr(policy_module, "LINKS_AT_ONCE", links_at_once)
-    policy = EneroPolicy(EpisodeRules(), network.arrays())
+    policy = EneroPolicy("enero", EpisodeRules(), network.arrays())
     for case in CASES:
         table, seen = observed(*case)
         logits, _ = network.logits_and_values(network.inputs([steps_of(network, table, seen)]))

@@ -12,14 +12,10 @@ from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
 from enero.training.loop import train_until
 from enero.training.runs import open_run
-from tests.helpers import tiny_settings
+from tests.helpers import ignore, tiny_settings
 
 SETTINGS = tiny_settings(train__iterations=4, train__environments=4)
 pytestmark = pytest.mark.slow
-
-
-def ignore(*_):
-    pass
 
 
 def assert_same_training(one, other):

@@ -1,4 +1,4 @@
-"""A small model of what a primitive action leads to: the next summary of the state, and a reward."""
+"""A small model of what a primitive action leads to: the next state, in summary, and a reward."""
 
 import keras
 import numpy as np

@@ -40,7 +40,7 @@ class Macros:
         self._examples: list[tuple[np.ndarray, ...]] = []
 
     def values(self, summaries: np.ndarray) -> np.ndarray:
-        """[episode, macro]: predicted rewards, a bonus for length, and the last action's Q-value."""
+        """[episode, macro]: predicted rewards, a bonus for length, and the last Q-value."""
         macros = np.tile(np.arange(len(self.runs)), len(summaries))
         summaries, lengths = summaries.repeat(len(self.runs), axis=0), self.lengths[macros]
         values = self.own.macro_bonus * lengths

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+
 from enero.agents.enero.network import EneroNetwork
 from enero.agents.enero.policy import EneroPolicy
-
 from enero.agents.ppo_learner import Minibatch, PpoLearner, Rollout
 from enero.agents.protocol import Instances
 from enero.agents.schedules import compounded

@@ -5,6 +5,7 @@ import numpy as np
 from enero.agents.enero.arithmetic import SELU_ALPHA, SELU_SCALE
 from enero.agents.enero.forward import WEIGHT_NAMES, Tape, joined, padded
 from enero.agents.enero.graphs import Graphs, candidate_features, step_features, wiring
+from enero.agents.protocol import Policy
 from enero.episode.batch import EpisodeRules, Observation
 from enero.formats.stored import Arrays
 from enero.network.paths import PathTable
@@ -13,11 +14,9 @@ from enero.network.paths import PathTable
 LINKS_AT_ONCE = 16_384
 
 
-class EneroPolicy:
-    agent = "enero"
-
-    def __init__(self, rules: EpisodeRules, weights: Arrays) -> None:
-        self.rules, self.weights = rules, weights
+class EneroPolicy(Policy):
+    def __init__(self, agent: str, rules: EpisodeRules, weights: Arrays) -> None:
+        super().__init__(agent, rules, weights)
         passing = [weights[f"actor.{name}"] for name in WEIGHT_NAMES]
         self._matrices = padded(joined(passing, np.concatenate))
         self._rounds = int(weights["rounds"])
