@@ -59,8 +59,9 @@ class Iteration:
     def collect(self) -> None:
         self.parts, choices = [], []
         for table, matrices, quota in self.cases:
-            episodes, features, pairs = Episodes(table, matrices, EpisodeRules()), [], []
-            while (missing := quota - sum(map(len, pairs))) > 0:
+            episodes, features = Episodes(table, matrices, EpisodeRules()), []
+            pairs: list[np.ndarray] = []
+            while (missing := quota - sum(len(each) for each in pairs)) > 0:
                 if not len(episodes.running):
                     episodes = Episodes(table, matrices, EpisodeRules())
                 seen = episodes.observe()

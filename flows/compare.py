@@ -1,6 +1,7 @@
 """Agents or settings, each with several seeds, at equal CPU time. The best goes to the gate."""
 
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from prefect import flow, get_run_logger, task
@@ -32,8 +33,8 @@ from flows.train import train_chunk
 def run_trial(trial: Trial, run: Run, state: Path) -> Result:
     folder = run.folder / "results"
     record, _ = train_run(state, run, trial.settings, DATA, folder, train_chunk, quiet=True)
-    models = (load_model(folder / name) for name in (POLICY, UNTRAINED))
-    return Result(trial, folder, record, score_trial(trial, *models, DATA))
+    model, untrained = (load_model(folder / name) for name in (POLICY, UNTRAINED))
+    return Result(trial, folder, record, score_trial(trial, model, untrained, DATA))
 
 
 @flow(flow_run_name=run_name)
@@ -43,7 +44,7 @@ def compare(settings: Settings) -> None:
     require_distinct(planned, [run.id for run in runs])
     parent, results = TrackedComparison(state, settings, run_name()), []
     with parent.running():
-        with ThreadPoolTaskRunner(settings.compare.workers) as pool:
+        with ThreadPoolTaskRunner[Any](settings.compare.workers) as pool:
             jobs = (
                 {"trial": t, "run": r, "state": state} for t, r in zip(planned, runs, strict=True)
             )

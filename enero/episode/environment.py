@@ -18,7 +18,7 @@ from enero.formats.reading import Reading
 from enero.network.errors import InputError
 from enero.network.paths import PathTable
 
-Seen = dict[str, np.ndarray]
+Seen = dict[str, Any]
 _LIMIT = 10.0
 
 

@@ -24,8 +24,8 @@ def comparison_plot(path: Path, table: pd.DataFrame, curves: pd.DataFrame) -> No
             label = None if seed else row["entry"].replace("$", r"\$")
             learning.plot(curve["cpu_seconds"], curve["gap"], color=colour, alpha=0.8, label=label)
     for row in rules.to_dict("records"):
-        label, colour = METHODS[row["entry"]]
-        final.axvline(row["gap"], color=colour, linestyle="--", label=label)
+        rule, shade = METHODS[row["entry"]]
+        final.axvline(row["gap"], color=shade, linestyle="--", label=rule)
     final.set_yticks(range(len(names)), names, parse_math=False)
     final.set(
         title="Held-out gap: interquartile mean, with 95% interval", ylim=(len(names) - 0.5, -0.5)

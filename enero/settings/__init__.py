@@ -98,7 +98,7 @@ class Settings(Section):
     tracking: TrackingSettings
     compare: CompareSettings = CompareSettings()
 
-    def changed(self, changes: dict[str, Any], place: str) -> "Settings":
+    def changed(self, changes: dict[str, Any], place: object) -> "Settings":
         """`changes` go by the dotted names that `dvc exp run -S` takes."""
         values = self.model_dump(by_alias=True)
         for name, value in flatten(changes).items():

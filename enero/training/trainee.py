@@ -58,8 +58,9 @@ class Trainee:
         checkpoint.random_states = [rng.bit_generator.state for rng in self._generators]
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        for learner in filter(None, (self.agent, self._picker)):
-            learner.restore(checkpoint.learners)
+        self.agent.restore(checkpoint.learners)
+        if self._picker:
+            self._picker.restore(checkpoint.learners)
         for rng, state in zip(self._generators, checkpoint.random_states, strict=True):
             rng.bit_generator.state = state
 

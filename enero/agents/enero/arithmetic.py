@@ -4,7 +4,16 @@ import math
 
 import numpy as np
 
-from enero.agents.enero.lanes import LANES, Lanes, add_to_exponent, element, if_less, load, store
+from enero.agents.enero.lanes import (
+    LANES,
+    Lanes,
+    add_to_exponent,
+    element,
+    larger,
+    load,
+    smaller,
+    store,
+)
 from enero.network.compiled import inline_kernel, tight_kernel
 
 SELU_SCALE, SELU_ALPHA = 1.0507009873554805, 1.6732632423543772
@@ -18,46 +27,29 @@ _POWERS = tuple(
     .convert(kind=np.polynomial.Polynomial)
     .coef.tolist()
 )
-# Every activation is flat beyond 2^±40.
-_LIMIT = 40.0
+# `exp` is exact within these bounds, where the product of two results is an ordinary float32.
+EXP_LIMIT = 40.0
 
 
 @inline_kernel
-def _exp2(x: Lanes) -> Lanes:
-    """Meaningless above 127."""
-    x = if_less(x, -_LIMIT, -_LIMIT, x)
-    rounded = x + _ROUNDER
-    rest = x - (rounded - _ROUNDER)
+def exp(x: Lanes) -> Lanes:
+    x = smaller(larger(x, -EXP_LIMIT), EXP_LIMIT)
+    rounded = x * _LOG2_E + _ROUNDER
+    rest = x * _LOG2_E - (rounded - _ROUNDER)
     a, b, c, d, e, f = _POWERS
-    return add_to_exponent(
-        a + rest * (b + rest * (c + rest * (d + rest * (e + rest * f)))), rounded
-    )
-
-
-@inline_kernel
-def unscaled_selu(x: Lanes) -> Lanes:
-    return if_less(x, 0.0, _exp2(x * _LOG2_E) * SELU_ALPHA - SELU_ALPHA, x)
-
-
-@inline_kernel
-def unscaled_selu_slope(x: Lanes) -> Lanes:
-    return if_less(x, 0.0, _exp2(x * _LOG2_E) * SELU_ALPHA, 1.0)
+    square = rest * rest
+    near_one = (a + b * rest) + square * ((c + d * rest) + square * (e + f * rest))
+    return add_to_exponent(near_one, rounded)
 
 
 @inline_kernel
 def sigmoid(x: Lanes) -> Lanes:
-    power = x * -_LOG2_E
-    return 1.0 / (1.0 + _exp2(if_less(_LIMIT, power, _LIMIT, power)))
+    return 1.0 / (1.0 + exp(0.0 - x))
 
 
 @inline_kernel
 def tanh(x: Lanes) -> Lanes:
-    return 2.0 * sigmoid(x + x) - 1.0
-
-
-@inline_kernel
-def add(array: np.ndarray, index: tuple[int, ...], value: Lanes) -> None:
-    store(array, index, load(array, index) + value)
+    return 1.0 - 2.0 / (1.0 + exp(x + x))
 
 
 @tight_kernel

@@ -4,31 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from enero.agents.enero.arithmetic import (
-    SELU_SCALE,
-    add,
-    aligned_zeros,
-    product,
-    unscaled_selu_slope,
-)
-from enero.agents.enero.forward import (
-    MATRICES,
-    MESSAGE,
-    OLD_PROPOSAL,
-    OLD_RESET,
-    OLD_UPDATE,
-    PLANES,
-    PROPOSAL,
-    RECEIVE,
-    RESET,
-    SEND,
-    STATE,
-    UPDATE,
-    Trace,
-    level_of,
-)
-from enero.agents.enero.graphs import Graphs
+from enero.agents.enero.arithmetic import aligned_zeros, product
+from enero.agents.enero.forward import Trace, level_of
+from enero.agents.enero.gates import through_gates
 from enero.agents.enero.lanes import LANES, filled, load, store
+from enero.agents.enero.messages import through_messages
+from enero.agents.enero.planes import MATRICES, MESSAGE, PLANES, STATE, UPDATE, add
 from enero.network.compiled import fast_kernel, tight_kernel
 
 # So many rows of a layer's inputs and slopes stay in the first-level cache.
@@ -42,7 +23,7 @@ def gradient(matrices: np.ndarray, traces: Sequence[Trace], upstream: np.ndarray
     transposed[:, :, :width] = matrices[:, :width, :width].swapaxes(1, 2)
     totals = aligned_zeros(MATRICES, columns + 1, columns)
     most = max(trace.starts[-1] - trace.starts[-2] for trace in traces) // PLANES
-    slopes = aligned_zeros(PLANES + 1, most, columns)
+    slopes = aligned_zeros(STATE + 2, most, columns)
     upstream = np.pad(upstream, ((0, 0), (0, columns - width)))
     for trace in traces:
         _backward(transposed, trace, upstream, slopes, totals)
@@ -59,7 +40,7 @@ def _backward(
     totals: np.ndarray,
 ) -> None:
     rows, origins, counts = trace.sharing
-    new, old = slopes[STATE], slopes[PLANES]
+    new, old = slopes[STATE], slopes[STATE + 1]
     _clear(new, counts[-1])
     for graph in range(rows.shape[1]):
         for row in rows[-1, graph]:
@@ -72,10 +53,10 @@ def _backward(
             _clear(slopes[plane], counts[level - 1])
         _clear(old, counts[level - 1])
         _clear(slopes[MESSAGE], counts[level])
-        _through_gates(before, after, rows[level - 1], made, new, old, slopes)
+        through_gates(before, after, rows[level - 1], made, new, old, slopes)
         planes, inputs = range(UPDATE, MATRICES), after[MESSAGE, : counts[level]]
         _through_products(transposed, planes, inputs, slopes[MESSAGE], slopes, totals)
-        _through_messages(before, trace.graphs, rows[level - 1], made, slopes)
+        through_messages(before, slopes, trace.graphs, rows[level - 1], made, trace.moderate[level])
         planes, inputs = range(UPDATE), before[STATE, : counts[level - 1]]
         _through_products(transposed, planes, inputs, old, slopes, totals)
         new, old = old, new
@@ -86,50 +67,6 @@ def _clear(plane: np.ndarray, rows: int) -> None:
     for j in range(0, plane.shape[1], LANES):
         for row in range(rows):
             store(plane, (row, j), 0.0)
-
-
-@tight_kernel
-def _through_gates(
-    before: np.ndarray,
-    after: np.ndarray,
-    rows: np.ndarray,
-    origins: np.ndarray,
-    new: np.ndarray,
-    old: np.ndarray,
-    slopes: np.ndarray,
-) -> None:
-    for j in range(0, after.shape[2], LANES):
-        for row in range(len(origins)):
-            own = rows[origins[row, 0], origins[row, 1]]
-            slope, update = load(new, (row, j)), load(after, (UPDATE, row, j))
-            add(old, (own, j), slope * update)
-            slope, proposal = slope * (1.0 - update), load(after, (PROPOSAL, row, j))
-            of_update = slope * update * (load(before, (STATE, own, j)) - proposal)
-            store(slopes, (UPDATE, row, j), of_update)
-            add(slopes, (OLD_UPDATE, own, j), of_update)
-            slope, reset = slope * (1.0 - proposal * proposal), load(after, (RESET, row, j))
-            store(slopes, (PROPOSAL, row, j), slope)
-            add(slopes, (OLD_PROPOSAL, own, j), slope * reset)
-            of_reset = slope * reset * (1.0 - reset) * load(before, (OLD_PROPOSAL, own, j))
-            store(slopes, (RESET, row, j), of_reset)
-            add(slopes, (OLD_RESET, own, j), of_reset)
-
-
-@tight_kernel
-def _through_messages(
-    before: np.ndarray, graphs: Graphs, rows: np.ndarray, origins: np.ndarray, slopes: np.ndarray
-) -> None:
-    for j in range(0, before.shape[2], LANES):
-        for row in range(len(origins)):
-            graph, link = np.uint32(origins[row, 0]), np.uint32(origins[row, 1])
-            own, total = load(before, (RECEIVE, rows[graph, link], j)), filled(0.0)
-            slope = load(slopes, (MESSAGE, row, j)) * SELU_SCALE
-            for sender in graphs.senders[graphs.first[link] : graphs.first[link + 1]]:
-                sent = SEND, rows[graph, np.uint32(sender)], j
-                of_pair = slope * unscaled_selu_slope(own + load(before, sent))
-                add(slopes, sent, of_pair)
-                total += of_pair
-            add(slopes, (RECEIVE, rows[graph, link], j), total)
 
 
 @tight_kernel

@@ -4,26 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numba import int64
 
-from enero.agents.enero.arithmetic import (
-    SELU_SCALE,
-    TILE_ROWS,
-    add,
-    aligned_zeros,
-    product,
-    sigmoid,
-    tanh,
-    unscaled_selu,
-)
+from enero.agents.enero.arithmetic import TILE_ROWS, aligned_zeros, product
+from enero.agents.enero.gates import update_states
 from enero.agents.enero.graphs import FEATURE_COUNT, Graphs, Sharing, share_states
-from enero.agents.enero.lanes import LANES, filled, load, store
-from enero.network.compiled import fast_kernel, tight_kernel
+from enero.agents.enero.lanes import LANES, load
+from enero.agents.enero.messages import exponentiate, sum_messages
+from enero.agents.enero.planes import MATRICES, MESSAGE, PLANES, STATE, UPDATE, add
+from enero.network.compiled import fast_kernel
 
-# A level is [plane, row, padded width]. The first five planes are products of its states; splitting
-# the message layer into SEND and RECEIVE saves a product for each pair of links. The next three are
-# products of the messages that made those states, and then the GRU's gates.
-SEND, RECEIVE, OLD_UPDATE, OLD_RESET, OLD_PROPOSAL, UPDATE, RESET, PROPOSAL = range(8)
-MATRICES, MESSAGE, STATE, PLANES = 8, 8, 9, 10
 WEIGHT_NAMES = ("message.kernel", "message.bias", "gru.kernel", "gru.recurrent_kernel", "gru.bias")
 
 
@@ -51,6 +41,7 @@ class Trace(NamedTuple):
     sharing: Sharing
     levels: np.ndarray  # [row, padded width]
     starts: np.ndarray  # [level + 1]: where each begins in `levels`
+    moderate: np.ndarray  # [level], from `exponentiate`
 
 
 class Tape:
@@ -71,7 +62,7 @@ class Tape:
             self._memory = aligned_zeros(starts[-1] * 5 // 4, matrices.shape[2])
         for step, (graphs, sharing) in enumerate(zip(steps, sharings, strict=True)):
             own = starts[step * (self.rounds + 1) :][: self.rounds + 2]
-            self.traces.append(Trace(graphs, sharing, self._memory, own))
+            self.traces.append(Trace(graphs, sharing, self._memory, own, np.zeros(len(own), bool)))
         sums = np.concatenate([_forward(matrices, trace) for trace in self.traces])
         return np.ascontiguousarray(sums[:, : matrices.shape[1] - 1])
 
@@ -86,7 +77,7 @@ def level_of(trace: Trace, level: int) -> np.ndarray:
 def _forward(matrices: np.ndarray, trace: Trace) -> np.ndarray:
     graphs, (rows, origins, counts) = trace.graphs, trace.sharing
     width, columns = matrices.shape[1] - 1, matrices.shape[2]
-    after = level_of(trace, np.int64(0))
+    after = level_of(trace, int64(0))
     for row in range(counts[0]):
         graph, link = origins[0, row, 0], origins[0, row, 1]
         for j in range(columns):
@@ -97,48 +88,15 @@ def _forward(matrices: np.ndarray, trace: Trace) -> np.ndarray:
             matrix = matrices[plane]
             product(before[plane], matrix[width:], before[STATE], matrix, counts[level - 1], width)
         made = origins[level, : counts[level]]
-        _sum_messages(before, after, graphs, rows[level - 1], made)
+        moderate = trace.moderate[level] = exponentiate(before, counts[level - 1])
+        sum_messages(before, after, graphs, rows[level - 1], made, moderate)
         for plane in range(UPDATE, MATRICES):
             matrix = matrices[plane]
             product(after[plane], matrix[width:], after[MESSAGE], matrix, counts[level], width)
-        _update_states(before, after, rows[level - 1], made)
+        update_states(before, after, rows[level - 1], made)
     sums = np.zeros((rows.shape[1], columns), np.float32)
     for graph in range(rows.shape[1]):
         for row in rows[-1, graph]:
             for j in range(0, columns, LANES):
                 add(sums, (graph, j), load(after, (STATE, row, j)))
     return sums
-
-
-@tight_kernel
-def _sum_messages(
-    before: np.ndarray, after: np.ndarray, graphs: Graphs, rows: np.ndarray, origins: np.ndarray
-) -> None:
-    for j in range(0, after.shape[2], LANES):
-        for row in range(len(origins)):
-            graph, link = np.uint32(origins[row, 0]), np.uint32(origins[row, 1])
-            own, total = load(before, (RECEIVE, rows[graph, link], j)), filled(0.0)
-            for sender in graphs.senders[graphs.first[link] : graphs.first[link + 1]]:
-                sent = load(before, (SEND, rows[graph, np.uint32(sender)], j))
-                total += unscaled_selu(own + sent)
-            store(after, (MESSAGE, row, j), total * SELU_SCALE)
-
-
-@tight_kernel
-def _update_states(
-    before: np.ndarray, after: np.ndarray, rows: np.ndarray, origins: np.ndarray
-) -> None:
-    # Two short loops let the processor overlap rows; one long one would wait on each `exp`.
-    for j in range(0, after.shape[2], LANES):
-        for row in range(len(origins)):
-            own = rows[origins[row, 0], origins[row, 1]]
-            for gate, old in ((UPDATE, OLD_UPDATE), (RESET, OLD_RESET)):
-                total = load(after, (gate, row, j)) + load(before, (old, own, j))
-                store(after, (gate, row, j), sigmoid(total))
-        for row in range(len(origins)):
-            own = rows[origins[row, 0], origins[row, 1]]
-            recalled = load(after, (RESET, row, j)) * load(before, (OLD_PROPOSAL, own, j))
-            proposal = tanh(load(after, (PROPOSAL, row, j)) + recalled)
-            kept = load(after, (UPDATE, row, j)) * (load(before, (STATE, own, j)) - proposal)
-            store(after, (PROPOSAL, row, j), proposal)
-            store(after, (STATE, row, j), proposal + kept)

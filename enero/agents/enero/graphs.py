@@ -6,7 +6,7 @@ import numpy as np
 
 from enero.episode.batch import Observation
 from enero.episode.candidates import legal_midpoints
-from enero.network.compiled import inline_kernel, kernel
+from enero.network.compiled import inline_kernel, kernel, tight_kernel
 from enero.network.paths import PathTable, add_segment
 
 FEATURE_COUNT = 3
@@ -79,36 +79,60 @@ def _mixed(value: np.uint64) -> np.uint64:
 @kernel
 def share_states(graphs: Graphs, rounds: int) -> Sharing:
     """States are equal where all that has reached them is equal, which a 64-bit hash tells."""
-    count, links, _ = graphs.features.shape
-    rows = np.empty((rounds + 1, count, links), np.int32)
-    origins = np.empty((rounds + 1, count * links, 2), np.int32)
+    features, first, senders = graphs
+    count, links, _ = features.shape
+    rows = np.empty((rounds + 1, count, links), np.uint32)
+    origins = np.empty((rounds + 1, count * links + 1, 2), np.uint32)
     counts = np.zeros(rounds + 1, np.int64)
-    hashes, earlier = np.empty((links, count), np.uint64), np.empty((links, count), np.uint64)
-    bits = graphs.features.view(np.uint32)
-    for link in range(links):
-        for graph in range(count):
-            hashes[link, graph] = (link + 1) << 32 | bits[graph, link, FEATURE_COUNT - 1]
+    hashes, earlier = np.empty((count, links), np.uint64), np.empty((count, links), np.uint64)
+    bits = features.view(np.uint32)
+    for graph in range(count):
+        for link in range(links):
+            hashes[graph, link] = (link + 1) << 32 | bits[graph, link, FEATURE_COUNT - 1]
     slots = 16
-    while slots < 4 * count * links:
+    while slots < 8 * count * links:
         slots *= 2
+    keys = np.empty(count * links + 1, np.uint64)
     for level in range(rounds + 1):
-        found, known = np.zeros(slots, np.int32), np.empty(count * links + 1, np.uint64)
-        for graph in range(count):
-            for link in range(links):
-                key = earlier[link, graph] = _mixed(hashes[link, graph])
-                slot = np.int64(key) & (slots - 1)
-                while found[slot] and known[found[slot]] != key:
-                    slot = (slot + 1) & (slots - 1)
-                if not found[slot]:
-                    origins[level, counts[level], 0], origins[level, counts[level], 1] = graph, link
-                    counts[level] += 1
-                    found[slot], known[counts[level]] = counts[level], key
-                rows[level, graph, link] = found[slot] - 1
-        for link in range(links if level < rounds else 0):
-            for graph in range(count):
-                hashes[link, graph] = _mixed(earlier[link, graph])
-            for entry in range(graphs.first[link], graphs.first[link + 1]):
-                sender = graphs.senders[entry]
-                for graph in range(count):
-                    hashes[link, graph] += earlier[sender, graph]
+        found = np.zeros(slots, np.uint32)
+        counts[level] = _number_states(hashes, found, keys, rows[level], origins[level])
+        if level < rounds:
+            hashes, earlier = earlier, hashes
+            _spread(earlier, first, senders, hashes)
     return Sharing(rows, origins, counts)
+
+
+@tight_kernel
+def _number_states(
+    hashes: np.ndarray, found: np.ndarray, keys: np.ndarray, rows: np.ndarray, origins: np.ndarray
+) -> np.int64:
+    """Mixes `hashes` in place. `found` is a hash table of row numbers, counted from 1."""
+    one, mask, count = np.uint64(1), np.uint64(len(found) - 1), np.uint64(0)
+    for graph in range(len(hashes)):
+        for link in range(hashes.shape[1]):
+            key = hashes[graph, link] = _mixed(hashes[graph, link])
+            slot, keys[0] = key & mask, key  # so that an empty slot ends the search too
+            while keys[found[slot]] != key:
+                slot = (slot + one) & mask
+            # Written whether or not the state is new: a branch here would be mispredicted.
+            origins[count, 0], origins[count, 1], keys[count + one] = graph, link, key
+            new = np.uint64(found[slot] == 0)
+            count += new
+            found[slot] += new * count
+            rows[graph, link] = found[slot] - one
+    return np.int64(count)
+
+
+@kernel
+def _spread(earlier: np.ndarray, first: np.ndarray, senders: np.ndarray, out: np.ndarray) -> None:
+    """A difference of running totals needs no loop of unpredictable length."""
+    totals = np.zeros(len(senders) + 1, np.uint64)
+    start, end = first[0], first[-1]
+    for graph in range(len(out)):
+        total, own = np.uint64(0), earlier[graph]
+        for entry in range(np.uint64(start), np.uint64(end)):
+            total += own[np.uint64(senders[entry])]
+            totals[entry + np.uint64(1)] = total
+        for link in range(len(own)):
+            heard = totals[np.uint64(first[link + 1])] - totals[np.uint64(first[link])]
+            out[graph, link] = _mixed(own[link]) + heard

@@ -8,10 +8,12 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from enero.network.compiled import inline_kernel
 
 # Four rows of three AVX2 registers are the largest tile of a product that needs no spills.
 _REGISTERS, _FLOATS = 3, 8
@@ -115,6 +117,16 @@ def add_to_exponent(_: Any, value: Any, power: Any) -> Any:
         return builder.bitcast(builder.add(builder.bitcast(value, _INTEGERS), shifted), _VECTOR)
 
     return _lanes(value, power), _lanewise(emit)
+
+
+@inline_kernel
+def smaller(x: Lanes, limit: Lanes) -> Lanes:
+    return if_less(limit, x, limit, x)
+
+
+@inline_kernel
+def larger(x: Lanes, limit: Lanes) -> Lanes:
+    return if_less(x, limit, limit, x)
 
 
 def _define(operation: Any, instruction: str) -> None:

@@ -10,7 +10,7 @@ from enero.episode.batch import EpisodeRules, Observation
 from enero.formats.stored import Arrays
 from enero.network.paths import PathTable
 
-# Links in one pass, over all of its graphs. At the published size, each takes at most 6 kB.
+# Links in one pass, over all of its graphs. At the published size, each takes at most 9 kB.
 LINKS_AT_ONCE = 16_384
 
 
