@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -9,11 +10,13 @@ import time
 import urllib.request
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
+from enero.tracking.registry import Registry
 from enero.tracking.runs import open_client
-from tests.helpers import run_enero, tiny_parameters
+from tests.helpers import ROOT, run_enero, tiny_parameters
 
 pytestmark = pytest.mark.slow
 STAGES = ["prepare", "validate", "train", "evaluate", "promote"]
@@ -120,6 +123,41 @@ def test_the_pages_are_served_and_stop_with_the_command(workspace):
     for page in pages:
         with pytest.raises(OSError):
             fetch(page, timeout=5)
+
+
+def test_a_comparison_nests_its_runs_and_sends_the_best_to_the_gate(workspace):
+    entries = {"mlp": {"agent.name": "mlp"}, "routers": {"agent.name": "routers"}}
+    compare = {"cpu_seconds": 3, "seeds": [1], "workers": 2, "entries": entries}
+    YAML().dump(tiny_parameters(compare=compare), workspace / "params.yaml")
+    output = shell(workspace, "python", "-m", "flows.compare")
+    assert re.search(r"mlp, seed 1, is models:/enero/\d: (promoted|rejected)", output)
+    table = pd.read_csv(workspace / "reports/compare/table.csv", index_col="entry")
+    assert list(table["split"][:3]) == ["heldout", "later", "heldout"]
+    assert table.loc["mlp", "gap"] < table.loc["mlp", "random"] < table.loc["igp", "gap"]
+    assert (table["cpu_seconds"][:2] >= 3).all()
+    (parent,) = (run for run in runs(workspace) if "best" in run.data.tags)
+    parents = [run.data.tags.get("mlflow.parentRunId") for run in runs(workspace)]
+    assert parents.count(parent.info.run_id) == 2
+
+
+def test_a_model_for_one_topology_is_registered_and_refused(workspace):
+    before = Registry(workspace / ".enero", "enero").champion().version
+    changes = {"agent__name": "routers", "picker__frozen": True, "train__iterations": 3}
+    assert "cannot be promoted for unseen networks" in reproduce(workspace, **changes)[1]
+    assert list(json.loads((workspace / "metrics/evaluate.json").read_text())) == ["later"]
+    assert Registry(workspace / ".enero", "enero").champion().version == before
+
+
+def test_adapting_registers_under_the_networks_name(workspace):
+    champion = Registry(workspace / ".enero", "enero").champion().version
+    files = ROOT / "examples/backbone.graph", ROOT / "examples/backbone.0000.demands"
+    done = run_enero("adapt", *files, "--rounds", 4, "--json", cwd=workspace)
+    result = json.loads(done.stdout)
+    assert (result["model"], result["matrices"]) == ("models:/backbone/1", 20)
+    assert f"models:/enero/{champion} " in result["adapted_from"]
+    promoted = Registry(workspace / ".enero", "backbone").champion() is not None
+    assert promoted == (result["decision"] == "promoted") == result["reason"].startswith("Better")
+    assert Registry(workspace / ".enero", "enero").champion().version == champion
 
 
 def test_bad_data_stops_the_pipeline_before_training(workspace):

@@ -11,7 +11,7 @@ from enero.agents.catalogue import save_model
 from enero.agents.mirror import read_mirror
 from enero.datasets.store import read_split
 from enero.evaluation.scores import all_methods, score
-from enero.tracking.promotion import challenge
+from enero.tracking.promotion import challenge, challenge_on_own_traffic
 from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun, open_client
 from enero.tracking.signature import EXAMPLE
@@ -114,3 +114,17 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     with pytest.raises(mlflow.MlflowException, match="has volume -1"):
         model.predict(negative)
     assert not list(Path(folder).rglob("*.pkl"))
+
+
+def test_an_adapted_model_must_beat_the_general_champion_and_its_own(state, tiny_data):
+    registry, later = Registry(state, "mine"), read_split(tiny_data / "heldout")[:1]
+
+    def submit(steepness):
+        save_model(Path("policy.npz"), model := hand_made_model(steepness))
+        version = registry.register(Path("policy.npz"), TrackedRun(state, "enero", RECORD), {})
+        general, settings = hand_made_model(0), tiny_settings().promote
+        return challenge_on_own_traffic(registry, version, model, general, later, settings, {})[0]
+
+    decisions = [submit(steepness) for steepness in (0, GOOD, FAIR + 2, GOOD)]
+    assert decisions == ["rejected", "promoted", "rejected", "unchanged"]
+    assert str(registry.champion().version) == "2"
