@@ -94,6 +94,7 @@ train:
   validate_every: 10
   cpu_seconds: null
   start_from: null
+  iteration_timeout: 3600
   restart_on_code_change: true
   topologies_per_iteration: 3
   environments: 8
@@ -131,3 +132,13 @@ compare:
     price: {agent.name: price}
     mlp: {agent.name: mlp}
     dqn: {agent.name: dqn}
+
+# For the scheduled flows; see docs/operations.md.
+drift:
+  gap: 0.1
+  matrices: 24
+  quiet_seconds: 10
+
+# A Ray head, such as 10.0.0.1:6379, for prepare, evaluate and compare.
+cluster:
+  address: null

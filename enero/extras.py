@@ -1,4 +1,4 @@
-"""Planning needs few packages; the pipeline's come as an extra."""
+"""Planning needs few packages; the others come as extras."""
 
 from importlib.util import find_spec
 
@@ -6,9 +6,13 @@ from enero.network.errors import InputError
 
 
 def require_pipeline(purpose: str) -> None:
-    for package in ("mlflow", "prefect", "dvc"):
+    require_extra(purpose, "pipeline", "mlflow", "prefect", "dvc")
+
+
+def require_extra(purpose: str, extra: str, *packages: str) -> None:
+    for package in packages:
         if find_spec(package) is None:
             raise InputError(
                 f"{purpose} needs {package}, which is not installed. "
-                "Install enero again with the extra [pipeline], as in: pip install '.[pipeline]'"
+                f"Install enero again with the extra [{extra}], as in: pip install '.[{extra}]'"
             )

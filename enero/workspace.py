@@ -1,7 +1,9 @@
 """A workspace: the folder with `dvc.yaml`, and the private state that its tools keep in it."""
 
 import os
+import re
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
 
 STATE = ".enero"
 
@@ -21,6 +23,15 @@ def tracking_uri(state: Path) -> str:
     return os.environ.get("MLFLOW_TRACKING_URI") or f"sqlite:///{state / 'mlflow.db'}"
 
 
+def has_store(workspace: Path) -> bool:
+    return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (workspace / STATE / "mlflow.db").exists()
+
+
+def without_secrets(text: str) -> str:
+    """A server's address may hold a password, and errors repeat the address."""
+    return re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
+
+
 def silence_telemetry() -> None:
     os.environ.update(
         DO_NOT_TRACK="1",
@@ -28,12 +39,27 @@ def silence_telemetry() -> None:
         GX_ANALYTICS_ENABLED="false",
         MLFLOW_DISABLE_TELEMETRY="true",
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
+        RAY_USAGE_STATS_ENABLED="0",
     )
+
+
+def hide_credentials() -> None:
+    """Move a password out of a server's address, which libraries repeat in their messages."""
+    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
+        address = urlsplit(os.environ.get(name, ""))
+        if address.scheme.startswith("http") and address.password:
+            user, password = unquote(address.username or ""), unquote(address.password)
+            os.environ[name] = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
+            if name == "PREFECT_API_URL":
+                os.environ["PREFECT_API_AUTH_STRING"] = f"{user}:{password}"
+            else:
+                os.environ.update(MLFLOW_TRACKING_USERNAME=user, MLFLOW_TRACKING_PASSWORD=password)
 
 
 def configure_pipeline() -> None:
     """Keep every tool's state in the workspace. Call it before importing any of them."""
     silence_telemetry()
+    hide_credentials()
     state = pipeline_state()
     (state / "prefect").mkdir(parents=True, exist_ok=True)
     defaults = {
@@ -41,11 +67,13 @@ def configure_pipeline() -> None:
         "MLFLOW_ENABLE_ARTIFACTS_PROGRESS_BAR": "false",
         "MLFLOW_LOGGING_LEVEL": "WARNING",
         "OPENBLAS_NUM_THREADS": "1",
+        "PREFECT_API_REQUEST_TIMEOUT": "180",  # the first waits while the database is made
         "PREFECT_HOME": str(state / "prefect"),
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
         "TF_CPP_MIN_LOG_LEVEL": "2",
+        "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # so that several chunks can share a GPU
     }
     for name, value in defaults.items():
         os.environ.setdefault(name, value)

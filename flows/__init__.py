@@ -1,5 +1,11 @@
-"""The pipeline's Prefect flows, one for each stage of `dvc.yaml`."""
+"""The pipeline's Prefect flows: the stages of `dvc.yaml`, and those that run on schedule."""
+
+import sys
 
 from enero.workspace import configure_pipeline
 
 configure_pipeline()
+if sys.argv[0] == "-m":  # as in `python -m flows.train`, while the package is being imported
+    from flows.server import start_unless_set
+
+    start_unless_set()

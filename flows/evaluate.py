@@ -2,6 +2,7 @@
 
 import pandas as pd
 from prefect import flow, get_run_logger, task
+from prefect.cache_policies import NO_CACHE
 
 from enero.agents.catalogue import Model, load_model
 from enero.datasets.store import Network, read_split
@@ -12,15 +13,16 @@ from enero.settings import Settings
 from enero.tracking.runs import TrackedRun
 from enero.training.results import POLICY, UNTRAINED, read_record
 from enero.workspace import pipeline_state
+from flows.cluster import open_pool
 from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 
 
-@task(task_run_name="score {split}")
-def score_split(split: str, budgets: list[int], seed: int) -> pd.DataFrame:
-    model, untrained = load_model(MODELS / POLICY), load_model(MODELS / UNTRAINED)
-    scores = score(_networks(split, model), all_methods(model, untrained, budgets, seed))
-    files.write_scores(EVALUATION, split, scores)
-    return scores
+@task(task_run_name="score {split}", cache_policy=NO_CACHE)
+def score_split(
+    split: str, networks: list[Network], model: Model, untrained: Model, settings: Settings
+) -> pd.DataFrame:
+    budgets, seed = settings.picker.budgets, settings.evaluate.seed
+    return score(networks, all_methods(model, untrained, budgets, seed))
 
 
 def _networks(split: str, model: Model) -> list[Network]:
@@ -29,10 +31,14 @@ def _networks(split: str, model: Model) -> list[Network]:
 
 @flow(flow_run_name=run_name)
 def evaluate(settings: Settings) -> None:
-    budgets, seed = settings.picker.budgets, settings.evaluate.seed
     record, model = read_record(MODELS), load_model(MODELS / POLICY)
-    main, *others = files.TITLES if model.policy.general else ["later"]
-    scores = {split: score_split(split, budgets, seed) for split in (main, *others)}
+    splits = list(files.TITLES) if model.policy.general else ["later"]
+    common = {"model": model, "untrained": load_model(MODELS / UNTRAINED), "settings": settings}
+    jobs = [{"split": split, "networks": _networks(split, model), **common} for split in splits]
+    with open_pool(settings) as pool:
+        main, scores = splits[0], dict(zip(splits, pool.run(score_split, jobs), strict=True))
+    for split, frame in scores.items():
+        files.write_scores(EVALUATION, split, frame)
     files.write_learning(EVALUATION, record.history)
     files.write_utilisation(EVALUATION, model.policy, _networks(main, model))
     headlines = {split: headline(frame) for split, frame in scores.items()}

@@ -6,10 +6,12 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
+from filelock import FileLock
 from prefect.runtime import flow_run
 
 from enero.network.errors import InputError
 from enero.settings import Settings, load_settings
+from enero.workspace import without_secrets
 
 DATA = Path("data")
 MODELS = Path("models")
@@ -23,13 +25,14 @@ def run_name() -> str:
 
 
 def run_stage(flow: Callable[[Settings], object]) -> None:
-    """Bad input ends with one message and status 2."""
+    """One stage at a time in a working copy. Bad input ends with one message and status 2."""
     for name in ("prefect.flow_runs", "prefect.task_runs"):
         logging.getLogger(name).addFilter(_not_about_input)
     try:
-        flow(load_settings())
+        with FileLock(".dvc/tmp/enero-stage.lock"):
+            flow(load_settings())
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(without_secrets(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)
 
 

@@ -11,7 +11,7 @@ from prefect.states import State
 from enero.formats.stored import write_json
 from enero.network.errors import InputError
 from enero.settings import Settings
-from enero.tracking.training import train_run
+from enero.tracking.training import train_run, with_start_fetched
 from enero.training.chunk import run_chunk
 from enero.training.runs import open_run
 from enero.workspace import pipeline_state
@@ -22,12 +22,14 @@ def _may_pass_next_time(_task: Any, _run: Any, state: State) -> bool:
     return not isinstance(state.result(raise_on_failure=False), InputError)
 
 
-@task(
-    task_run_name="train to iteration {stop}",
-    retries=2,
-    retry_condition_fn=_may_pass_next_time,
-    cache_policy=NO_CACHE,
-)
+RETRIES: dict[str, Any] = {
+    "retries": 2,
+    "retry_condition_fn": _may_pass_next_time,
+    "cache_policy": NO_CACHE,
+}
+
+
+@task(task_run_name="train to iteration {stop}", **RETRIES)
 def train_chunk(
     stop: int, folder: Path, settings: Settings, data: Path, on_iteration: Callable
 ) -> None:
@@ -37,6 +39,7 @@ def train_chunk(
 @flow(flow_run_name=run_name)
 def train(settings: Settings) -> None:
     state = pipeline_state()
+    settings = with_start_fetched(state, settings)
     run, why = open_run(state / "checkpoints", settings, DATA)
     get_run_logger().info(why)
     record, _ = train_run(state, run, settings, DATA, MODELS, train_chunk)

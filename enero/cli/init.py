@@ -33,7 +33,7 @@ def init(directory: Annotated[Path, Argument(help="A new or empty folder.")]) ->
         template / "flows", directory / "flows", ignore=shutil.ignore_patterns("__pycache__")
     )
     (directory / "data/raw").mkdir(parents=True)
-    for name in ("params.yaml", ".dvcignore", ".gitignore", "data/raw/README.md"):
+    for name in ("params.yaml", "prefect.yaml", ".dvcignore", ".gitignore", "data/raw/README.md"):
         shutil.copyfile(template / name, directory / name)
     # enero's source is installed elsewhere, so the stages cannot depend on its files.
     stages = re.sub(r"(?m)^ +- enero/.*\n", "", (template / "dvc.yaml").read_text())

@@ -11,10 +11,12 @@ from enero.cli.failures import failures
 from enero.cli.init import init
 from enero.cli.inspect import inspect
 from enero.cli.optimize import optimize
+from enero.cli.registry import models, rollback
 from enero.cli.replay import replay
 from enero.cli.report import report
-from enero.cli.ui import ui
+from enero.cli.ui import schedule, ui
 from enero.network.errors import InputError
+from enero.workspace import without_secrets
 
 app = typer.Typer(
     help="Plan segment-routing tunnels that unload a network's busiest links.",
@@ -23,7 +25,20 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (optimize, inspect, failures, replay, report, export, adapt, init, ui):
+for command in (
+    optimize,
+    inspect,
+    failures,
+    replay,
+    report,
+    export,
+    adapt,
+    init,
+    ui,
+    schedule,
+    models,
+    rollback,
+):
     app.command()(command)
 
 
@@ -33,5 +48,5 @@ def main() -> None:
     try:
         app(prog_name="enero")
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
+        print(without_secrets(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

@@ -1,95 +1,75 @@
-"""`enero ui`."""
+"""`enero ui` and `enero schedule`."""
 
 import os
-import signal
-import socket
-import subprocess
-import sys
-import time
-from contextlib import suppress
+from pathlib import Path
 from typing import Annotated
 
-from typer import Exit, Option, echo
+from typer import Option, echo
 
+from enero.cli.servers import HOST, Servers, require_free, running_servers
 from enero.extras import require_pipeline
 from enero.network.errors import InputError
 from enero.workspace import STATE, configure_pipeline, find_workspace, tracking_uri
 
-_HOST = "127.0.0.1"
+Port = Annotated[int, Option(min=1, max=65535)]
 
 
-def ui(
-    mlflow_port: Annotated[int, Option(min=1, max=65535)] = 5000,
-    prefect_port: Annotated[int, Option(min=1, max=65535)] = 4200,
-) -> None:
+def ui(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
     """Serve this workspace's MLflow and Prefect pages on 127.0.0.1, until Ctrl-C."""
     require_pipeline("enero ui")
-    workspace = find_workspace()
-    if workspace is None:
+    if (workspace := find_workspace()) is None:
         raise InputError("No pipeline has run here. Run `make run`, or `dvc repro --force`.")
-    ports = {"mlflow": mlflow_port, "prefect": prefect_port}
-    for name, port in ports.items():
-        _require_free(name, port)
+    with running_servers(workspace / STATE / "ui.log") as servers:
+        _serve_pages(servers, workspace, mlflow_port, prefect_port)
+        servers.wait()
+
+
+def schedule(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
+    """Serve the pages as `ui` does, and run the deployments in prefect.yaml, until Ctrl-C."""
+    require_pipeline("enero schedule")
+    workspace = find_workspace() or Path.cwd()
+    if not (workspace / "prefect.yaml").is_file():
+        raise InputError(
+            "There is no prefect.yaml here. Run in a workspace that `enero init` made."
+        )
+    (workspace / STATE).mkdir(exist_ok=True)
+    with running_servers(workspace / STATE / "schedule.log") as servers:
+        _serve_pages(servers, workspace, mlflow_port, prefect_port)
+        os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
+        os.environ["ENERO_MLFLOW_PAGES"] = f"http://{HOST}:{mlflow_port}"
+        servers.start("flows.serve", quiet=False)
+        servers.wait()
+
+
+def _serve_pages(servers: Servers, workspace: Path, mlflow_port: int, prefect_port: int) -> None:
+    """A server that the environment names is running already."""
     os.chdir(workspace)
     configure_pipeline()
-    os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
-    from enero.tracking.runs import runs_page
+    from enero.tracking.store import is_served, runs_page
 
-    state = workspace / STATE
-    pages = {"mlflow": runs_page(state), "prefect": "/runs"}
-    store = [
-        "--backend-store-uri",
-        tracking_uri(state),
-        "--artifacts-destination",
-        state / "artifacts",
-    ]
-    commands = {
-        "mlflow": ["server", "--workers", "1", *map(str, store)],
-        "prefect": ["server", "start"],
-    }
-    for stop in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(stop, signal.default_int_handler)
-    with (state / "ui.log").open("w") as log:
-        servers = [
-            subprocess.Popen(
-                [sys.executable, "-m", name, *words, "--host", _HOST, "--port", str(ports[name])],
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-            for name, words in commands.items()
-        ]
-        try:
-            _watch(servers, ports, pages)
-            echo(f"A server stopped. Its output is in {log.name}.", err=True)
-            raise Exit(1)
-        except KeyboardInterrupt:
-            pass
-        finally:
-            for server in servers:
-                with suppress(ProcessLookupError):
-                    os.killpg(server.pid, signal.SIGTERM)
-                server.wait()
-
-
-def _watch(
-    servers: list[subprocess.Popen[bytes]], ports: dict[str, int], pages: dict[str, str]
-) -> None:
-    """Give each address once it answers; return when a server ends."""
-    starting = dict(ports)
-    echo("Starting MLflow and Prefect. Ctrl-C stops both.")
-    while all(server.poll() is None for server in servers):
-        for name, port in list(starting.items()):
-            with socket.socket() as probe:
-                if probe.connect_ex((_HOST, port)) == 0:
-                    echo(f"{name:8} http://{_HOST}:{starting.pop(name)}{pages[name]}")
-        time.sleep(0.3)
-
-
-def _require_free(name: str, port: int) -> None:
-    try:
-        socket.create_server((_HOST, port)).close()
-    except OSError as error:
-        raise InputError(
-            f"Port {port}: {error.strerror}. Give another with --{name}-port."
-        ) from None
+    state, pages = workspace / STATE, {}
+    echo("Starting the servers. Ctrl-C stops them.")
+    if not os.environ.get("PREFECT_API_URL"):
+        require_free(prefect_port, "--prefect-port")
+        servers.start("prefect", "server", "start", "--host", HOST, "--port", prefect_port)
+        pages["prefect"] = prefect_port, "/runs"
+    if not is_served(state):
+        require_free(mlflow_port, "--mlflow-port")
+        pages["mlflow"] = mlflow_port, runs_page(state)
+        # Not as an argument, where every user of the machine could read a password in it.
+        os.environ["MLFLOW_BACKEND_STORE_URI"] = tracking_uri(state)
+        os.environ["MLFLOW_SERVER_ENABLE_JOB_EXECUTION"] = "false"
+        place = (
+            "--host",
+            HOST,
+            "--port",
+            mlflow_port,
+            "--artifacts-destination",
+            state / "artifacts",
+        )
+        servers.start("mlflow", "server", "--workers", 1, *place)
+    if not pages:
+        echo("Both pages are on the servers that MLFLOW_TRACKING_URI and PREFECT_API_URL name.")
+    for name, (port, page) in pages.items():
+        servers.wait(port)
+        echo(f"{name:8} http://{HOST}:{port}{page}")

@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -42,22 +44,37 @@ def read_raw(folder: Path, settings: RawSettings) -> dict[str, RawNetwork]:
             f"params.yaml, data.raw.reading: {folder} holds no network {name!r}."
             + (suggestion(name, found) or " Remove the entry.")
         )
-    return {name: _read(name, *files, settings) for name, files in found.items()}
+    return {name: read_network(name, *files, settings) for name, files in found.items()}
 
 
-def find_networks(folder: Path) -> dict[str, tuple[Path, list[Path]]]:
-    """Each network's topology file and traffic files, by name."""
-    paths = [path for path in sorted(folder.rglob("*")) if _is_data(path, folder)]
-    kinds = {path: kind_of(path) for path in paths}
-    topologies = defaultdict(list)
-    for path, kind in kinds.items():
-        if kind == "neither":
-            raise InputError(f"{path}: This is neither a topology nor traffic. Move it elsewhere.")
-        if kind != "traffic":
-            topologies[path.parent].append(path)
+def find_networks(
+    folder: Path, faults: dict[Path, str] | None = None
+) -> dict[str, tuple[Path, list[Path]]]:
+    """Each network's topology file and traffic files, by name.
+
+    A file that has no place among them is an error or, if `faults` is given, an entry there.
+    """
+
+    @contextmanager
+    def checking(path: Path) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if faults is None:
+                raise
+            faults[path] = str(error)
+
+    topologies: dict[Path, list[Path]] = defaultdict(list)
+    loose: list[Path] = []
+    for path in data_files(folder):
+        with checking(path):
+            if (kind := kind_of(path)) == "neither":
+                raise InputError(f"{path}: This is neither a topology nor traffic. Move it away.")
+            (loose if kind == "traffic" else topologies[path.parent]).append(path)
     traffic: dict[Path, list[Path]] = {path: [] for each in topologies.values() for path in each}
-    for path in (path for path, kind in kinds.items() if kind == "traffic"):
-        traffic[_owner(path, topologies)].append(path)
+    for path in loose:
+        with checking(path):
+            traffic[_owner(path, topologies)].append(path)
     found: dict[str, tuple[Path, list[Path]]] = {}
     for path, files in traffic.items():
         alone = path.parent != folder and len(topologies[path.parent]) == 1
@@ -68,8 +85,9 @@ def find_networks(folder: Path) -> dict[str, tuple[Path, list[Path]]]:
     return found
 
 
-def _is_data(path: Path, folder: Path) -> bool:
-    return path.is_file() and not any(map(NOT_DATA.match, path.relative_to(folder).parts))
+def data_files(folder: Path) -> list[Path]:
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file())
+    return [path for path in files if not any(map(NOT_DATA.match, path.relative_to(folder).parts))]
 
 
 def _stem(path: Path) -> str:
@@ -93,7 +111,7 @@ def _owner(path: Path, topologies: dict[Path, list[Path]]) -> Path:
     return max(rivals, key=lambda rival: len(_stem(rival)))
 
 
-def _read(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> RawNetwork:
+def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> RawNetwork:
     given = settings.reading.get(name)
     reading = Reading(**given.model_dump()) if given else Reading()
     try:

@@ -21,15 +21,11 @@ def build_split(
     """A raw network takes the place of the Zoo's of its name. If no split lists it, it trains."""
     raw = raw or {}
     if split in TRAINED_SPLITS:
-        listed = [
-            *settings.train.topologies,
-            *settings.heldout.topologies,
-            *settings.test.topologies,
-        ]
-        names = [*settings.train.topologies, *(name for name in raw if name not in listed)]
+        unseen = [*settings.heldout.topologies, *settings.test.topologies]
+        names = [*settings.train.topologies, *(name for name in raw if name not in unseen)]
     else:
         names = getattr(settings, split).topologies
-    return [build_network(settings, split, name, raw.get(name)) for name in names]
+    return [build_network(settings, split, name, raw.get(name)) for name in dict.fromkeys(names)]
 
 
 def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:

@@ -23,15 +23,7 @@ def validate_data(data: Path, reserved: list[str], docs: Path) -> int:
     present = [split for split in SPLITS if split != "later" or (data / split).exists()]
     splits = {split: _read_tables(data / split) for split in present}
     checker = Checker(docs)
-    for split, tables in splits.items():
-        for table, frame in tables.items():
-            place = table_path(data / split, table)
-            checker.check(f"{split}.{table}.shape", place, frame, suites.shape_suite(table))
-    if not checker.faults:
-        for split, tables in splits.items():
-            for table, frame in facts.with_facts(tables).items():
-                place = table_path(data / split, table)
-                checker.check(f"{split}.{table}", place, frame, suites.content_suite(table))
+    checker.check_tables(data, splits)
     if not checker.faults:
         topologies = facts.split_topologies(splits, reserved)
         place = table_path(data / "*", "links")
@@ -45,6 +37,14 @@ def validate_data(data: Path, reserved: list[str], docs: Path) -> int:
         )
         raise InputError("\n\n".join([*checker.faults, remedy]))
     return checker.checked
+
+
+def validate_split(folder: Path, docs: Path) -> None:
+    """Its shape and content, but not what it shares with other splits."""
+    checker = Checker(docs)
+    checker.check_tables(folder.parent, {folder.name: _read_tables(folder)})
+    if checker.faults:
+        raise InputError("\n\n".join(checker.faults))
 
 
 class Checker:
@@ -68,6 +68,16 @@ class Checker:
         self.source = self.context.data_sources.add_pandas("datasets")
         self.faults: list[str] = []
         self.checked = 0
+
+    def check_tables(self, data: Path, splits: dict[str, facts.Tables]) -> None:
+        for split, tables in splits.items():
+            for table, frame in tables.items():
+                place = table_path(data / split, table)
+                self.check(f"{split}.{table}.shape", place, frame, suites.shape_suite(table))
+        for split, tables in () if self.faults else splits.items():
+            for table, frame in facts.with_facts(tables).items():
+                place = table_path(data / split, table)
+                self.check(f"{split}.{table}", place, frame, suites.content_suite(table))
 
     def check(self, name: str, place: Path, frame: pd.DataFrame, expectations: list[Any]) -> None:
         batch = self.source.add_dataframe_asset(name).add_batch_definition_whole_dataframe("all")

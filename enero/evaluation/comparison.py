@@ -1,19 +1,26 @@
 """Agents and settings side by side: what to train, and the statistics of the results."""
 
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from enero.agents.catalogue import Model, require_agent
-from enero.datasets.store import read_split
+from enero.datasets.store import Network
 from enero.evaluation.scores import all_methods, score
 from enero.network.errors import InputError
 from enero.settings import Settings, flatten
 
 RULES = ("igp", "random", "greedy_mlu", "greedy_potential")
-_SHARED_BY_ALL = ("data.", "train.seed", "train.cpu_seconds", "compare.", "tracking.", "promote.")
+_SHARED_BY_ALL = (
+    "data.",
+    "train.seed",
+    "train.cpu_seconds",
+    "compare.",
+    "tracking.",
+    "promote.",
+    "cluster.",
+)
 _RESAMPLES = 2000
 
 
@@ -31,7 +38,9 @@ def trials(settings: Settings) -> list[Trial]:
             "params.yaml, compare.entries: There are none. Give some, such as "
             "{price: {agent.name: price}, dqn: {agent.name: dqn}}."
         )
-    common = {"cpu_seconds": compare.cpu_seconds, "iterations": 10**6, "chunk_iterations": 1000}
+    common: dict = {"cpu_seconds": compare.cpu_seconds, "start_from": None}
+    if compare.cpu_seconds:
+        common |= {"iterations": 10**6, "chunk_iterations": 1000}
     for entry, changes in compare.entries.items():
         place = f"params.yaml, compare.entries.{entry}"
         for key in (key for key in flatten(changes) if key.startswith(_SHARED_BY_ALL)):
@@ -53,11 +62,13 @@ def require_distinct(planned: list[Trial], run_ids: list[str]) -> None:
             )
 
 
-def score_trial(trial: Trial, model: Model, untrained: Model, data: Path) -> pd.DataFrame:
+def score_trial(
+    trial: Trial, model: Model, untrained: Model, splits: dict[str, list[Network]]
+) -> pd.DataFrame:
     """The episode alone. The rules without learning play the trial's own episode."""
     methods, frames = all_methods(model, untrained, [], trial.seed), []
     for split in ("heldout", "later") if model.policy.general else ("later",):
-        networks = [each for each in read_split(data / split) if model.policy.fits(each.table)]
+        networks = [each for each in splits[split] if model.policy.fits(each.table)]
         frames.append(score(networks, methods).assign(split=split))
     return pd.concat(frames).assign(entry=trial.entry, seed=trial.seed)
 

@@ -17,7 +17,7 @@ from enero.formats.times import DAY_AND_MONTH, ranks_in_time
 from enero.network.errors import InputError
 from enero.network.topology import Topology
 
-NOT_DATA = re.compile(r"\.|~\$|readme|licen[cs]e|.*\.(md|dvc)$", re.IGNORECASE)
+NOT_DATA = re.compile(r"\.|~\$|readme|licen[cs]e|.*(\.md|\.dvc|-scenario\.json)$", re.IGNORECASE)
 
 
 def matrices_in(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -78,6 +78,14 @@ class Topology:
             hint = suggestion(label, self.labels) or " Use the topology's labels."
             raise InputError(f"The topology has no node {label!r}.{hint}")
         return self._positions[label]
+
+    def in_order(self, labels: Sequence[str]) -> "Topology":
+        """The same network, with these nodes first. The search breaks ties by a node's number."""
+        old = list(dict.fromkeys([*map(self.node, labels), *range(self.node_count)]))
+        new = np.argsort(old)
+        links = zip(new[self.tails], new[self.heads], self.capacities, self.weights, strict=True)
+        ordered = Topology.from_links([self.labels[node] for node in old], links, notes=self.notes)
+        return replace(ordered, unit=self.unit)
 
     def ends(self, link: int) -> tuple[str, str]:
         return self.labels[self.tails[link]], self.labels[self.heads[link]]

@@ -9,7 +9,7 @@ from enero.agents.mirror import read_mirror
 from enero.extras import require_pipeline
 from enero.formats.stored import digest
 from enero.network.errors import InputError
-from enero.workspace import STATE, find_workspace
+from enero.workspace import STATE, find_workspace, has_store
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+:/")
 
@@ -25,7 +25,7 @@ def find_model(model: str | os.PathLike[str] | None) -> tuple[Model, str]:
 
 def _champion() -> tuple[Model, str] | None:
     workspace = find_workspace()
-    if workspace is None or not _has_store(workspace):
+    if workspace is None or not has_store(workspace):
         return None
     found = read_mirror(workspace / STATE)
     if found is None:
@@ -41,14 +41,10 @@ def _champion() -> tuple[Model, str] | None:
 def _from_mlflow(uri: str) -> tuple[Model, str]:
     require_pipeline("A model URI")
     workspace = find_workspace() or Path.cwd()
-    if uri.startswith(("models:", "runs:")) and not _has_store(workspace):
+    if uri.startswith(("models:", "runs:")) and not has_store(workspace):
         raise InputError(
             f"{uri}: There is no MLflow store here. Run in a workspace, or set MLFLOW_TRACKING_URI."
         )
     from enero.tracking.registry import fetch_model
 
     return fetch_model(workspace / STATE, uri)
-
-
-def _has_store(workspace: Path) -> bool:
-    return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (workspace / STATE / "mlflow.db").exists()

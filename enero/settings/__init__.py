@@ -61,6 +61,7 @@ class TrainSettings(Section):
     entropy_weight_decay: Decay
     cpu_seconds: Positive | None = None
     start_from: str | None = None
+    iteration_timeout: Positive = 3600.0
 
 
 class EvaluateSettings(Section):
@@ -80,10 +81,20 @@ class TrackingSettings(Section):
 
 
 class CompareSettings(Section):
-    cpu_seconds: Positive = 60.0
+    cpu_seconds: Positive | None = 60.0
     seeds: list[Seed] = Field(default=[1, 2, 3], min_length=1)
     workers: Count = 1
     entries: dict[str, dict[str, Any]] = Field(default_factory=dict)
+
+
+class DriftSettings(Section):
+    gap: NonNegative = 0.1
+    matrices: Count = 24
+    quiet_seconds: NonNegative = 10.0
+
+
+class ClusterSettings(Section):
+    address: str | None = None
 
 
 class Settings(Section):
@@ -97,6 +108,8 @@ class Settings(Section):
     promote: PromoteSettings
     tracking: TrackingSettings
     compare: CompareSettings = CompareSettings()
+    drift: DriftSettings = DriftSettings()
+    cluster: ClusterSettings = ClusterSettings()
 
     def changed(self, changes: dict[str, Any], place: object) -> "Settings":
         """`changes` go by the dotted names that `dvc exp run -S` takes."""

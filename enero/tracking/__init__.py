@@ -1,5 +1,6 @@
 """MLflow: runs, the registry and the served model."""
 
-from enero.workspace import silence_telemetry
+from enero.workspace import hide_credentials, silence_telemetry
 
 silence_telemetry()
+hide_credentials()

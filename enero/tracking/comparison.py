@@ -13,7 +13,8 @@ from enero.evaluation.scores import all_methods, score
 from enero.settings import Settings
 from enero.tracking.promotion import submit
 from enero.tracking.registry import Registry
-from enero.tracking.runs import TrackedRun, experiment_id, open_client, running
+from enero.tracking.runs import TrackedRun, running
+from enero.tracking.store import experiment_id, open_client
 from enero.training.checkpoints import CPU_SECONDS, VALIDATION_GAPS
 from enero.training.results import POLICY, UNTRAINED, Record
 
@@ -47,7 +48,7 @@ class TrackedComparison:
     def running(self) -> AbstractContextManager[None]:
         return running(self._client, self.id)
 
-    def adopt(self, result: Result) -> None:
+    def _adopt(self, result: Result) -> None:
         run = self._tracked(result)
         tags = {"mlflow.parentRunId": self.id, "compare.entry": result.trial.entry}
         for key, value in tags.items():
@@ -58,9 +59,13 @@ class TrackedComparison:
             figures[f"{split}/gap_iqm/{method}"] = float(interquartile_mean(rows["gap"].to_numpy()))
         run.log_scores(figures)
 
-    def finish(self, folder: Path, table: pd.DataFrame, results: list[Result], data: Path) -> str:
-        """Send the best entry's best validated seed to the gate, and say what it decided."""
+    def log_files(self, folder: Path) -> None:
         self._client.log_artifacts(self.id, str(folder))
+
+    def finish(self, table: pd.DataFrame, results: list[Result], data: Path) -> str:
+        """Send the best entry's best validated seed to the gate, and say what it decided."""
+        for result in results:
+            self._adopt(result)
         best = table.iloc[0]
         seeds = [result for result in results if result.trial.entry == best["entry"]]
         winner = min(seeds, key=lambda result: result.record.summary[_GAP])

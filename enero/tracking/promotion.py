@@ -10,7 +10,7 @@ from enero.datasets.store import Network, read_split, split_hash
 from enero.evaluation.gate import Verdict, judge_challenger, judge_episode, judge_first
 from enero.evaluation.scores import all_methods, budget_rows, headline, model_methods, score
 from enero.settings import PromoteSettings
-from enero.tracking.registry import Registry
+from enero.tracking.registry import ROLLED_BACK, Registry
 
 
 def submit(
@@ -44,18 +44,19 @@ def challenge(
 
     `facts` about the comparison are recorded beside the decision.
     """
-    champion = registry.champion()
-    if champion is None:
-        verdict = judge_first(scores, settings)
-    elif str(champion.version) == str(challenger.version):
-        return "unchanged", "These weights are the champion already."
-    else:
-        # The champion's stored figures may come from other data, so it is scored again.
-        budgets = budget_rows(scores)["max_tunnels"].unique().tolist()
-        today = score(heldout, model_methods("champion", registry.model(champion), budgets))
-        verdict = judge_challenger(pd.concat([scores, today]), settings)
-    against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
-    return _decide(registry, challenger, verdict, against, facts), verdict.reason
+    with registry.locked():
+        champion = registry.champion()
+        if settled := _settled(registry, challenger, champion):
+            return settled
+        if champion is None:
+            verdict = judge_first(scores, settings)
+        else:
+            # The champion's stored figures may come from other data, so it is scored again.
+            budgets = budget_rows(scores)["max_tunnels"].unique().tolist()
+            today = score(heldout, model_methods("champion", registry.model(champion), budgets))
+            verdict = judge_challenger(pd.concat([scores, today]), settings)
+        against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
+        return _decide(registry, challenger, verdict, against, facts), verdict.reason
 
 
 def challenge_on_own_traffic(
@@ -71,20 +72,30 @@ def challenge_on_own_traffic(
 
     Returns the decision, its reason, and each method's mean gap in the episode.
     """
-    methods = all_methods(model, general, [], settings.seed) | model_methods(
-        "champion", general, []
-    )
-    del methods["untrained", 0]
-    rivals, own = {"champion": "the general champion"}, registry.champion()
-    if own is not None and str(own.version) != str(challenger.version):
-        methods |= model_methods("own_champion", registry.model(own), [])
-        rivals["own_champion"] = "this network's champion"
-    scores = score(later, methods)
-    verdict, gaps = judge_episode(scores, rivals, settings), scores.groupby("method")["gap"].mean()
-    figures = {str(method): float(gap) for method, gap in gaps.items()}
-    if own is not None and len(rivals) == 1:
-        return "unchanged", "These weights are the champion already.", figures
-    return _decide(registry, challenger, verdict, "", facts), verdict.reason, figures
+    methods = all_methods(model, general, [], settings.seed)
+    methods["champion", 0] = methods.pop(("untrained", 0))
+    with registry.locked():
+        rivals, own = {"champion": "the general champion"}, registry.champion()
+        if own is not None:
+            methods |= model_methods("own_champion", registry.model(own), [])
+            rivals["own_champion"] = "this network's champion"
+        scores = score(later, methods)
+        gaps = {str(name): float(rows["gap"].mean()) for name, rows in scores.groupby("method")}
+        if settled := _settled(registry, challenger, own):
+            return *settled, gaps
+        verdict = judge_episode(scores, rivals, settings)
+        return _decide(registry, challenger, verdict, "", facts), verdict.reason, gaps
+
+
+def _settled(
+    registry: Registry, challenger: ModelVersion, champion: ModelVersion | None
+) -> tuple[str, str] | None:
+    """The decision, where no comparison is needed."""
+    if champion is not None and str(champion.version) == str(challenger.version):
+        return "unchanged", "These weights are the champion already."
+    if registry.version(challenger.version).tags.get("decision") == ROLLED_BACK:
+        return ROLLED_BACK, "These weights were rolled back, so only a person can restore them."
+    return None
 
 
 def _decide(

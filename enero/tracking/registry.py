@@ -1,8 +1,9 @@
 """Registered versions of a policy, and the aliases `champion` and `previous`."""
 
 import os
+import re
 import tempfile
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -16,22 +17,46 @@ from enero.agents.catalogue import Model, load_model
 from enero.agents.mirror import save_mirror
 from enero.formats.stored import digest
 from enero.network.errors import InputError
-from enero.tracking.runs import TrackedRun, open_client
+from enero.tracking.lease import lease
+from enero.tracking.runs import TrackedRun
 from enero.tracking.signature import EXAMPLE, SIGNATURE
+from enero.tracking.store import open_client
 from enero.workspace import tracking_uri
 
 CHAMPION, PREVIOUS = "champion", "previous"
+ROLLED_BACK = "rolled back"
 _WEIGHTS_TAG = "weights"
 _LONGEST_DESCRIPTION = 5000  # the width of MLflow's column
-_PLANNING_PACKAGES = ("highspy", "mlflow", "numba", "numpy", "pandas")
+_PLANNING_PACKAGES = (
+    "defusedxml",
+    "highspy",
+    "mlflow",
+    "networkx",
+    "numba",
+    "numpy",
+    "openpyxl",
+    "pandas",
+)
 
 
 class Registry:
     def __init__(self, state: Path, name: str) -> None:
+        if not re.fullmatch(r"[\w.-]+", name):
+            raise InputError(
+                f"No model can be named {name!r}. Use letters, digits, dots and dashes."
+            )
         self.state, self.name, self.client = state, name, open_client(state)
+
+    def locked(self) -> AbstractContextManager[None]:
+        """Hold it from reading the aliases until they have been moved."""
+        return lease(self.client, self.name)
 
     def register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
         """The same weights are never registered twice."""
+        with self.locked():
+            return self._register(policy, run, lineage)
+
+    def _register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
         weights = digest(policy)
         query = f"name = '{self.name}' and tags.{_WEIGHTS_TAG} = '{weights}'"
         if found := self.client.search_model_versions(query):
@@ -59,11 +84,19 @@ class Registry:
         tags = {**lineage, _WEIGHTS_TAG: weights}
         return self.client.create_model_version(self.name, source, run.id, tags)
 
+    def has_versions(self) -> bool:
+        return bool(self.client.search_model_versions(f"name = '{self.name}'", max_results=1))
+
+    def aliases(self) -> dict[str, str]:
+        found = self.client.get_registered_model(self.name).aliases if self._exists() else {}
+        return {alias: str(version) for alias, version in found.items()}
+
+    def version(self, number: object) -> ModelVersion:
+        return self.client.get_model_version(self.name, str(number))
+
     def champion(self) -> ModelVersion | None:
-        aliases = self.client.get_registered_model(self.name).aliases if self._exists() else {}
-        if CHAMPION not in aliases:
-            return None
-        return self.client.get_model_version(self.name, str(aliases[CHAMPION]))
+        number = self.aliases().get(CHAMPION)
+        return None if number is None else self.version(number)
 
     def uri(self, version: ModelVersion) -> str:
         return f"models:/{self.name}/{version.version}"

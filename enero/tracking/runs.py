@@ -13,8 +13,8 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
 
+from enero.tracking.store import experiment_id, open_client
 from enero.training.results import Record
-from enero.workspace import tracking_uri
 
 _ID_TAG = "enero.run_id"
 _DESCRIPTION = """\
@@ -26,28 +26,6 @@ IGP routing to the bound that the policy covers.
 - `few_tunnels`: the picker, as a mean over the budgets in `picker.budgets`.
 - `test/`: unseen topologies that are only reported.
 """
-
-
-def open_client(state: Path) -> MlflowClient:
-    return MlflowClient(tracking_uri(state))
-
-
-def runs_page(state: Path) -> str:
-    """The latest experiment's runs. By itself, MLflow opens on its pages for language models."""
-    latest = open_client(state).search_experiments(order_by=["creation_time DESC"])
-    page = f"experiments/{latest[0].experiment_id}/runs" if latest else "experiments"
-    return f"/#/{page}?workflowType=machine_learning"
-
-
-def experiment_id(state: Path, name: str) -> str:
-    client = open_client(state)
-    if found := client.get_experiment_by_name(name):
-        if found.lifecycle_stage == "deleted":
-            client.restore_experiment(found.experiment_id)
-        return found.experiment_id
-    served = tracking_uri(state).startswith("http")  # a server has its own artifact store
-    tags = {"mlflow.experimentKind": "custom_model_development"}
-    return client.create_experiment(name, None if served else str(state / "artifacts"), tags)
 
 
 @contextmanager

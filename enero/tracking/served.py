@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
+from enero.formats.inputs import as_topology
 from enero.network.errors import InputError
 from enero.planning.planner import optimize
 
@@ -14,6 +16,7 @@ from enero.planning.planner import optimize
 class PlanningModel(PythonModel):
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         try:
+            _require_modest(model_input)
             plans = [
                 _plan(job, context.artifacts["policy"]) for job in model_input.to_dict("records")
             ]
@@ -22,9 +25,32 @@ class PlanningModel(PythonModel):
         return pd.DataFrame({"plan": plans})
 
 
+def _require_modest(jobs: pd.DataFrame) -> None:
+    """Planning keeps a worker busy, so a request may ask for only so much."""
+    ends = ("source", "destination")
+    sizes = {
+        "jobs": (len(jobs), 16),
+        "links": (sum(map(len, jobs["links"])), 5000),
+        "demands": (sum(map(len, jobs["demands"])), 250_000),
+        "nodes": (
+            sum(len({str(row[end]) for row in rows for end in ends}) for rows in jobs["links"]),
+            500,
+        ),
+    }
+    for name, (count, most) in sizes.items():
+        if count > most:
+            raise InputError(
+                f"The request has {count:,} {name}, past the limit of {most:,}. Send fewer, or "
+                "use `enero optimize`."
+            )
+
+
 def _plan(job: dict[Any, Any], policy: str) -> dict[str, Any]:
     links, demands = (pd.DataFrame(list(job[key])) for key in ("links", "demands"))
-    return optimize(links, demands, model=policy).to_dict() | {"model": "the served model"}
+    topology = as_topology(links)
+    if np.ndim(nodes := job.get("nodes", 0)):
+        topology = topology.in_order([str(node) for node in nodes])
+    return optimize(topology, demands, model=policy).to_dict() | {"model": "the served model"}
 
 
 set_model(PlanningModel())

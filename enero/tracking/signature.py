@@ -16,6 +16,7 @@ SIGNATURE = ModelSignature(
         [
             _rows("links", "source", "destination", "capacity", optional=("weight",)),
             _rows("demands", "source", "destination", "volume"),
+            ColSpec(Array(AnyType()), "nodes", required=False),
         ]
     ),
     outputs=Schema([ColSpec(AnyType(), "plan")]),

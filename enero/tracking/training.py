@@ -3,13 +3,24 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from enero.agents.catalogue import save_model
 from enero.settings import Settings
+from enero.tracking.registry import fetch_model
 from enero.tracking.runs import TrackedRun
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
 from enero.training.progress import TrainingProgress
 from enero.training.results import Record, record_of, write_results
 from enero.training.runs import Run, at_this_commit
+
+
+def with_start_fetched(state: Path, settings: Settings) -> Settings:
+    """`train.start_from` may be an MLflow URI, and a chunk needs a file."""
+    if ":/" not in (uri := settings.train.start_from or ""):
+        return settings
+    model, _ = fetch_model(state, uri)
+    save_model(path := state / "starts" / f"{model.digest}.npz", model)
+    return settings.changed({"train.start_from": str(path)}, uri)
 
 
 def train_run(

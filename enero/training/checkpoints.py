@@ -70,7 +70,7 @@ def save_checkpoint(folder: Path, checkpoint: Checkpoint) -> None:
         for name, array in members.items()
     }
     write_arrays(folder / f"iteration-{checkpoint.iteration:07d}.npz", header, arrays)
-    for stale in _newest_first(folder)[KEPT:]:
+    for stale in [*_newest_first(folder)[KEPT:], *folder.glob(".iteration-*.tmp")]:
         stale.unlink()
 
 

@@ -1,16 +1,20 @@
 """One chunk of training in a fresh process, so that memory never builds up over a long run.
 
-The parent sends the job as JSON on standard input, and reads one JSON line an iteration.
+The parent sends the job as JSON on standard input, and reads one JSON line an iteration. It
+keeps that input open, and the chunk ends when it closes.
 """
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Callable
 from pathlib import Path
 
+from enero.lifeline import when_parent_ends
 from enero.network.errors import InputError
 from enero.settings import Settings
 
@@ -43,19 +47,26 @@ def run_chunk(
         ) as child,
     ):
         assert child.stdin and child.stdout
+        limit = settings.train.iteration_timeout
+        alarm = _Alarm(child.kill, limit)
         try:
-            with child.stdin:
-                json.dump(job, child.stdin)
+            print(json.dumps(job), file=child.stdin, flush=True)
             for line in child.stdout:
                 message = json.loads(line.removeprefix(_MARK)) if line.startswith(_MARK) else {}
                 refusal = message.get("refusal", refusal)
                 if "iteration" in message:
+                    alarm.reset()
                     on_iteration(message["iteration"], message["metrics"])
             child.wait()
         finally:
+            alarm.cancel()
             child.kill()
         if refusal:
             raise InputError(refusal)
+        if child.returncode == -signal.SIGINT:
+            raise KeyboardInterrupt  # so that it is not tried again
+        if alarm.rang:
+            raise TimeoutError(f"No iteration ended within train.iteration_timeout ({limit:g} s).")
         if child.returncode:
             noise.seek(0)
             raise RuntimeError(
@@ -63,21 +74,46 @@ def run_chunk(
             )
 
 
+class _Alarm:
+    def __init__(self, action: Callable[[], None], seconds: float) -> None:
+        self._action, self._seconds, self.rang = action, seconds, False
+        self._start()
+
+    def cancel(self) -> None:
+        self._timer.cancel()
+
+    def reset(self) -> None:
+        self.cancel()
+        self._start()
+
+    def _start(self) -> None:
+        self._timer = threading.Timer(min(self._seconds, threading.TIMEOUT_MAX), self._ring)
+        self._timer.start()
+
+    def _ring(self) -> None:
+        self.rang = True
+        self._action()
+
+
 def _send(**message: object) -> None:
-    # Fails once the parent is gone, so an orphan stops within an iteration.
     print(_MARK + json.dumps(message), flush=True)
 
 
-def _main() -> None:
-    job = json.load(sys.stdin)
+def use_one_thread() -> None:
+    """It fixes the order of sums, and these matrices are too small to gain from more."""
     import tensorflow as tf
 
-    from enero.training.loop import train_until
-
-    # One thread fixes the order of sums, and these matrices are too small to gain from more.
     tf.config.threading.set_intra_op_parallelism_threads(1)
     tf.config.threading.set_inter_op_parallelism_threads(1)
     tf.config.experimental.enable_op_determinism()
+
+
+def _main() -> None:
+    job = json.loads(sys.stdin.readline())
+    when_parent_ends(lambda: os._exit(1))
+    use_one_thread()
+    from enero.training.loop import train_until
+
     try:
         train_until(
             job["stop"],
@@ -88,6 +124,7 @@ def _main() -> None:
         )
     except InputError as error:
         _send(refusal=str(error))
+    os._exit(0)  # all is saved, and unloading TensorFlow takes a second
 
 
 if __name__ == "__main__":

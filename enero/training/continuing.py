@@ -1,9 +1,11 @@
-"""The settings under which a trained model goes on learning, on one network."""
+"""The settings under which a trained model goes on learning."""
 
 import re
 from pathlib import Path
+from typing import Any
 
 from enero.agents.catalogue import load_model
+from enero.agents.protocol import Policy
 from enero.settings import Settings
 
 # Weights that are good already need gentler steps than fresh ones.
@@ -11,31 +13,37 @@ _RATE_SHARE = 0.25
 _VALIDATIONS = 8
 
 
-def settings_to_continue(settings: Settings, start: Path, network: str, rounds: int) -> Settings:
-    """Q-learning agents go on under `agent.adapt`, and the others by their own PPO."""
-    policy = load_model(start).policy
-    weights, rules = policy.weights, policy.rules._asdict()
+def agent_of(policy: Policy) -> dict[str, Any]:
+    """The keys of the section `agent` that its weights fit."""
+    weights = policy.weights
 
     def count(pattern: str) -> int:
-        return sum(bool(re.fullmatch(pattern, name)) for name in weights)
+        return sum(bool(re.fullmatch(rf"{pattern}\.kernel", name)) for name in weights)
 
-    agent: dict = {"name": "adapt" if policy.agent == "dqn" else policy.agent}
-    if "embed.kernel" in weights:
-        agent |= {"width": weights["embed.kernel"].shape[1]}
-        agent |= {
-            "rounds": count(r"(round\d+_own|message\d+)\.kernel"),
-            "routers.topology": network,
-        }
+    sizes: dict[str, Any] = {}
     if policy.agent == "mlp":
-        width, layers = weights["actor0.kernel"].shape[1], count(r"actor\d+\.kernel") - 1
-        agent |= {"mlp.width": width, "mlp.layers": layers}
-    if policy.agent == "enero":
-        agent |= {f"enero.{key}": rules[key] for key in ("rank_by", "reward_decimals")}
-        agent |= {"enero.quotas": {network: 5}, "enero.rounds": int(weights["rounds"])}
-        agent |= {"enero.width": len(weights["actor.score.kernel"])}
+        width, layers = weights["actor0.kernel"].shape[1], count(r"actor\d+") - 1
+        sizes = {"mlp": {"width": width, "layers": layers}}
+    elif policy.agent == "enero":
+        width, rounds = len(weights["actor.score.kernel"]), int(weights["rounds"])
+        sizes = {"enero": {"width": width, "rounds": rounds}}
+    elif "embed.kernel" in weights:
+        width, rounds = weights["embed.kernel"].shape[1], count(r"(round\d+_own|message\d+)")
+        sizes = {"width": width, "rounds": rounds}
+    return {"name": policy.agent, **sizes}
+
+
+def settings_to_continue(settings: Settings, start: Path, network: str, rounds: int) -> Settings:
+    """On one network. `dqn` goes on under `agent.adapt`, and the others by their own method."""
+    policy = load_model(start).policy
+    rules = policy.rules._asdict()
     changes = {
         "data.train.topologies": [network],
-        "agent": agent,
+        "agent": agent_of(policy),
+        "agent.name": "adapt" if policy.agent == "dqn" else policy.agent,
+        "agent.routers.topology": network,
+        "agent.enero.quotas": {network: 5},
+        "agent.enero": {key: rules[key] for key in ("rank_by", "reward_decimals")},
         "episode": {key: rules[key] for key in settings.episode.model_dump()},
         "picker.frozen": True,
         "train": {

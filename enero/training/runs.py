@@ -19,6 +19,7 @@ _LEARNING_SECTIONS = {"episode", "picker", "train"}
 _NO_EFFECT_ON_LEARNING = {
     "train.iterations",
     "train.chunk_iterations",
+    "train.iteration_timeout",
     "train.restart_on_code_change",
 }
 _LEARNING_CODE = (
@@ -44,6 +45,11 @@ class Run:
     def iteration(self) -> int:
         checkpoint = latest_checkpoint(self.folder)
         return checkpoint.iteration if checkpoint else 0
+
+    @property
+    def results(self) -> Path:
+        """For the models of a run that is no stage."""
+        return self.folder / "results"
 
     def is_finished(self, settings: Settings) -> bool:
         checkpoint = latest_checkpoint(self.folder)
@@ -79,19 +85,22 @@ def at_this_commit(run: Run) -> Run:
     return run
 
 
+def code_digest() -> str:
+    package = Path(enero.__file__).parent
+    return digest(*(path for part in _LEARNING_CODE for path in sorted(package.glob(part))))
+
+
 def _identity(settings: Settings, data: Path) -> dict[str, Any]:
     # A key at its default is left out, as it is in runs that are older than the key.
     sections = settings.model_dump(include=_LEARNING_SECTIONS, exclude_defaults=True)
     values = flatten(sections | {"agent": settings.agent.in_use()})
     if start := settings.train.start_from:
         values["train.start_from"] = load_model(Path(start)).digest
-    package = Path(enero.__file__).parent
-    sources = [path for part in _LEARNING_CODE for path in sorted(package.glob(part))]
     return {
         **{key: value for key, value in values.items() if key not in _NO_EFFECT_ON_LEARNING},
         "dataset.train": split_hash(data / "train"),
         "dataset.validation": split_hash(data / "validation"),
-        "code": digest(*sources),
+        "code": code_digest(),
     }
 
 

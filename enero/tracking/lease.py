@@ -1,0 +1,56 @@
+"""A lock in the registry itself, so that it holds across machines.
+
+MLflow has no transactions, but only one caller can create a registered model of a given name. The
+holder keeps touching it, and one that has gone quiet is taken for dead.
+"""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+
+SUFFIX = "~lock"  # no model's name can end so
+QUIET_SECONDS, _BEAT_SECONDS = 30.0, 3.0
+_PURPOSE = "Held while enero changes the model of this name. It removes itself."
+
+
+@contextmanager
+def lease(client: MlflowClient, model: str) -> Iterator[None]:
+    name, done = model + SUFFIX, threading.Event()
+    _acquire(client, name)
+
+    def beat() -> None:
+        while not done.wait(_BEAT_SECONDS):
+            with suppress(MlflowException):
+                client.update_registered_model(name, _PURPOSE)
+
+    heart = threading.Thread(target=beat, daemon=True)
+    heart.start()
+    try:
+        yield
+    finally:
+        done.set()
+        heart.join()
+        with suppress(MlflowException):
+            client.delete_registered_model(name)
+
+
+def _acquire(client: MlflowClient, name: str) -> None:
+    last_beat, heard = None, time.monotonic()  # by our own clock, as the machines' may differ
+    while True:
+        try:
+            client.create_registered_model(name, description=_PURPOSE)
+            return
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        time.sleep(0.5)
+        with suppress(MlflowException):  # it may have been released meanwhile
+            beat = client.get_registered_model(name).last_updated_timestamp
+            if beat != last_beat:
+                last_beat, heard = beat, time.monotonic()
+            elif time.monotonic() - heard > QUIET_SECONDS:
+                client.delete_registered_model(name)
