@@ -5,7 +5,7 @@ INSTALLED := .venv/installed
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 
-.PHONY: run compare test lint ui install ship requirements
+.PHONY: run compare test test-all faults lint ui install ship requirements
 
 run: $(INSTALLED)
 	.venv/bin/dvc repro
@@ -15,7 +15,13 @@ compare: $(INSTALLED)
 	.venv/bin/python -m flows.compare
 
 test: $(INSTALLED)
-	.venv/bin/pytest
+	.venv/bin/pytest -m "not long" --numprocesses 2 --dist loadfile
+
+test-all: test
+	.venv/bin/pytest -m long
+
+faults: $(INSTALLED)
+	.venv/bin/python -m tests.operations.faults "$$(mktemp -d)"
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

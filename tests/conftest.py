@@ -18,6 +18,8 @@ for name in (
 ):
     os.environ.pop(name, None)
 
+pytest_plugins = ["tests.registries"]
+
 hypothesis_settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None
 )

@@ -1,42 +1,33 @@
 """All five stages through DVC, in a new workspace. The tests share it, and run in order."""
 
 import json
-import os
 import re
-import socket
-import subprocess
 import sys
-import time
-import urllib.request
-from pathlib import Path
 
 import pandas as pd
 import pytest
-from ruamel.yaml import YAML
 
 from enero.tracking.registry import Registry
-from enero.tracking.runs import open_client
-from tests.helpers import ROOT, run_enero, tiny_parameters
+from enero.tracking.store import open_client
+from tests.helpers import ROOT, run_enero
+from tests.workspaces import (
+    STAGES,
+    background,
+    fetch,
+    free_port,
+    set_parameters,
+    shell,
+    stages_in,
+    wait_for,
+)
 
 pytestmark = pytest.mark.slow
-STAGES = ["prepare", "validate", "train", "evaluate", "promote"]
-
-
-def shell(workspace, *command, status=0):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    people = {
-        f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
-    }
-    environment = {**os.environ, **people, "PATH": path}
-    done = subprocess.run(command, cwd=workspace, env=environment, capture_output=True, text=True)
-    assert done.returncode == status, done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 def reproduce(workspace, status=0, **changes):
-    YAML().dump(tiny_parameters(**changes), workspace / "params.yaml")
+    set_parameters(workspace, **changes)
     output = shell(workspace, "dvc", "repro", status=status)
-    return [stage for stage in STAGES if f"Running stage '{stage}'" in output], output
+    return stages_in(output), output
 
 
 def runs(workspace):
@@ -96,30 +87,12 @@ def test_an_experiment_in_a_copy_lands_in_the_same_store(workspace):
 
 
 def test_the_pages_are_served_and_stop_with_the_command(workspace):
-    with (
-        socket.create_server(("127.0.0.1", 0)) as one,
-        socket.create_server(("127.0.0.1", 0)) as two,
-    ):
-        ports = [str(server.getsockname()[1]) for server in (one, two)]
-    command = [
-        sys.executable,
-        "-m",
-        "enero",
-        "ui",
-        "--mlflow-port",
-        ports[0],
-        "--prefect-port",
-        ports[1],
-    ]
-    pages = [f"http://127.0.0.1:{ports[0]}/health", f"http://127.0.0.1:{ports[1]}/api/health"]
-    fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-    with subprocess.Popen(command, cwd=workspace, stdout=subprocess.PIPE, text=True) as ui:
-        try:
-            assert "".join(ui.stdout.readline() for _ in range(3)).count("http://127.0.0.1") == 2
-            assert [fetch(page, timeout=60).status for page in pages] == [200, 200]
-        finally:
-            ui.terminate()
-    time.sleep(2)
+    ports = {"/health": free_port(), "/api/health": free_port()}
+    options = "--mlflow-port", ports["/health"], "--prefect-port", ports["/api/health"]
+    pages = [f"http://127.0.0.1:{port}{path}" for path, port in ports.items()]
+    with background(workspace, "enero", "ui", *options) as ui:
+        wait_for(lambda: ui.log.read_text().count("http://127.0.0.1") == 2)
+        assert [fetch(page, timeout=60).status for page in pages] == [200, 200]
     for page in pages:
         with pytest.raises(OSError):
             fetch(page, timeout=5)
@@ -128,7 +101,7 @@ def test_the_pages_are_served_and_stop_with_the_command(workspace):
 def test_a_comparison_nests_its_runs_and_sends_the_best_to_the_gate(workspace):
     entries = {"mlp": {"agent.name": "mlp"}, "routers": {"agent.name": "routers"}}
     compare = {"cpu_seconds": 3, "seeds": [1], "workers": 2, "entries": entries}
-    YAML().dump(tiny_parameters(compare=compare), workspace / "params.yaml")
+    set_parameters(workspace, compare=compare)
     output = shell(workspace, "python", "-m", "flows.compare")
     assert re.search(r"mlp, seed 1, is models:/enero/\d: (promoted|rejected)", output)
     table = pd.read_csv(workspace / "reports/compare/table.csv", index_col="entry")

@@ -1,60 +1,20 @@
-import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import mlflow
 import pytest
-from ruamel.yaml import YAML
 
 import enero
 from enero.agents.catalogue import save_model
 from enero.agents.mirror import read_mirror
 from enero.datasets.store import read_split
-from enero.evaluation.scores import all_methods, score
-from enero.tracking.promotion import challenge, challenge_on_own_traffic
+from enero.tracking.promotion import challenge_on_own_traffic
 from enero.tracking.registry import Registry
-from enero.tracking.runs import TrackedRun, open_client
+from enero.tracking.runs import TrackedRun
 from enero.tracking.signature import EXAMPLE
-from enero.training.results import Record
-from tests.helpers import hand_made_model, tiny_parameters, tiny_settings
-
-HISTORY = [{"validation/gap": 0.5}, {"loss": 3.0}, {"loss": 2.0, "validation/gap": 0.1}]
-RECORD = Record("abc", "a run", {"train.clip": 0.2}, {"git.commit": "f00"}, HISTORY, {"policy": 2})
-BAD, FAIR, GOOD = -5, 1, 12  # steepness of the hand-made policy
-
-
-@pytest.fixture(scope="module")
-def empty_store(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("store")
-    open_client(folder).search_experiments()
-    return folder
-
-
-@pytest.fixture
-def state(empty_store, tmp_path):
-    YAML().dump(tiny_parameters(), tmp_path / "params.yaml")
-    return shutil.copytree(empty_store, tmp_path / ".enero")
-
-
-@pytest.fixture
-def submit(state, tiny_data):
-    registry, heldout = Registry(state, "enero"), read_split(tiny_data / "heldout")
-
-    def submit(steepness):
-        policy = hand_made_model(steepness)
-        save_model(Path("policy.npz"), policy)
-        version = registry.register(
-            Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage
-        )
-        scores = score(heldout, all_methods(policy, hand_made_model(0), [3], seed=0))
-        decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote, {})
-        return int(version.version), decision
-
-    return submit
-
-
-def aliases(state):
-    return {k: int(v) for k, v in open_client(state).get_registered_model("enero").aliases.items()}
+from enero.tracking.store import open_client
+from tests.helpers import hand_made_model, tiny_settings
+from tests.registries import BAD, FAIR, GOOD, HISTORY, RECORD, aliases
 
 
 def test_a_resumed_run_is_one_run_with_each_step_once(state):
@@ -108,7 +68,7 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     submit(GOOD)
     folder = open_client(state).get_model_version_download_uri("enero", "1")
     model = mlflow.pyfunc.load_model(folder)
-    assert model.metadata.get_input_schema().input_names() == ["links", "demands"]
+    assert model.metadata.get_input_schema().input_names() == ["links", "demands", "nodes"]
     assert model.predict(EXAMPLE)["plan"][0]["mlu_after"] == 0.6
     negative = EXAMPLE.assign(demands=[[{"source": "a", "destination": "b", "volume": -1}]])
     with pytest.raises(mlflow.MlflowException, match="has volume -1"):

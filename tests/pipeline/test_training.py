@@ -60,6 +60,11 @@ def test_a_killed_chunk_resumes_to_the_same_weights(undisturbed, tiny_data, tmp_
     assert_same_training(tmp_path, undisturbed.folder)
 
 
+def test_a_chunk_that_hangs_is_ended(tiny_data, tmp_path):
+    with pytest.raises(TimeoutError, match="iteration_timeout"):
+        run_chunk(4, tmp_path, tiny_settings(train__iteration_timeout=0.5), tiny_data, ignore)
+
+
 def test_a_damaged_checkpoint_gives_way_to_the_one_before(undisturbed, tmp_path):
     folder = shutil.copytree(undisturbed.folder, tmp_path / "run")
     newest = max(folder.glob("*.npz"))

@@ -1,0 +1,87 @@
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+import enero
+from enero.agents.catalogue import save_model
+from enero.datasets.store import read_split
+from enero.evaluation.scores import all_methods, score
+from enero.tracking import lease
+from enero.tracking.promotion import challenge
+from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun
+from enero.tracking.store import run_link
+from enero.tracking.versions import roll_back
+from enero.workspace import without_secrets
+from tests.helpers import hand_made_model, run_enero, tiny_settings
+from tests.registries import BAD, FAIR, GOOD, RECORD, aliases
+from tests.workspaces import free_port
+
+
+def test_listing_and_rolling_back(state, submit, square_files):
+    with pytest.raises(enero.InputError, match="no previous champion"):
+        roll_back(Registry(state, "enero"))
+    submit(BAD), submit(FAIR), submit(GOOD)
+    assert "now models:/enero/2. It was models:/enero/3" in run_enero("rollback").stdout
+    assert enero.optimize(*square_files).model == "models:/enero/2 (champion)"
+    assert submit(GOOD) == (3, "rolled back")  # a rerun must not undo it
+    listed = json.loads(run_enero("models", "--json").stdout)
+    assert [(row["version"], row["aliases"], row["decision"]) for row in listed["versions"]] == [
+        (3, ["previous"], "rolled back"),
+        (2, ["champion"], "restored"),
+        (1, [], "rejected"),
+    ]
+    assert listed["others"] == []
+    roll_back(Registry(state, "enero"))
+    assert aliases(state) == {"champion": 3, "previous": 2}
+
+
+def test_two_promotions_at_once_leave_the_better_model(state, tiny_data, monkeypatch):
+    """The worse one has found no champion and is about to be crowned, when the better comes."""
+    heldout, run = read_split(tiny_data / "heldout"), TrackedRun(state, "enero", RECORD)
+    entries = {}
+    for steepness in (FAIR, GOOD):
+        save_model(Path("policy.npz"), model := hand_made_model(steepness))
+        version = Registry(state, "enero").register(Path("policy.npz"), run, {})
+        entries[steepness] = version, score(heldout, all_methods(model, hand_made_model(0), [3], 0))
+    judged, overtaken, crown = threading.Event(), threading.Event(), Registry.crown
+
+    def slow_crown(registry, version):
+        if not judged.is_set():
+            judged.set()
+            overtaken.wait(3)
+        crown(registry, version)
+
+    def promote(steepness):
+        arguments = *entries[steepness], heldout, tiny_settings().promote, {}
+        return challenge(Registry(state, "enero"), *arguments)[0]
+
+    monkeypatch.setattr(Registry, "crown", slow_crown)
+    with ThreadPoolExecutor() as pool:
+        worse = pool.submit(promote, FAIR)
+        assert judged.wait(60)
+        assert promote(GOOD) == "promoted"
+        overtaken.set()
+        assert worse.result() == "promoted"
+    assert aliases(state) == {"champion": 2, "previous": 1}
+
+
+def test_the_lock_of_a_dead_process_is_taken_over(state, submit, monkeypatch):
+    monkeypatch.setattr(lease, "QUIET_SECONDS", 1.0)
+    Registry(state, "enero").client.create_registered_model("enero" + lease.SUFFIX)
+    assert submit(GOOD) == (1, "promoted")
+
+
+def test_a_password_in_an_address_reaches_no_link_and_no_message(state, monkeypatch):
+    run = TrackedRun(state, "enero", RECORD)
+    assert run_link(state, run.id).endswith(f"/#/experiments/{run.experiment_id}/runs/{run.id}")
+    assert without_secrets("at postgresql://me:hunter2@db/x") == "at postgresql://***@db/x"
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:hunter2@127.0.0.1:{free_port()}")
+    monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
+    done = run_enero("models")
+    assert done.returncode == 2
+    assert "MLFLOW_TRACKING_URI" in done.stderr
+    assert "hunter2" not in done.stderr

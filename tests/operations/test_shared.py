@@ -1,0 +1,136 @@
+"""PostgreSQL, S3, MLflow, Prefect and Ray. The tests share a workspace, and run in order."""
+
+import os
+import signal
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+import pandas as pd
+import psutil
+import pytest
+from mlflow import MlflowClient
+
+from enero.datasets.store import SPLITS, split_hash
+from enero.training.checkpoints import latest_checkpoint
+from tests.helpers import ROOT, find_program
+from tests.workspaces import (
+    QUICK,
+    STAGES,
+    background,
+    free_port,
+    new_workspace,
+    set_parameters,
+    shell,
+    stages_in,
+    wait_for,
+)
+
+pytestmark = pytest.mark.long
+COMPARE = {"cpu_seconds": None, "seeds": [9, 10], "entries": {"price": {"agent.name": "price"}}}
+
+
+@pytest.fixture(scope="module")
+def servers():
+    """The variables that a client needs. PostgreSQL's user could not enter pytest's folders."""
+    find_program("minio")
+    with tempfile.TemporaryDirectory() as scratch:
+        Path(scratch).chmod(0o711)
+        (folder := Path(scratch) / "servers").mkdir()
+        script = ROOT / "scripts/shared-servers.sh"
+        with background(folder, script, folder, 20000 + free_port() % 10000) as process:
+            wait_for(lambda: "Ready" in process.log.read_text() or process.poll() is not None)
+            lines = (folder / "env").read_text().replace("export ", "").split()
+            yield dict(line.split("=", 1) for line in lines), folder
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    return new_workspace(tmp_path_factory.mktemp("shared") / "workspace", **QUICK)
+
+
+def test_a_fresh_clone_pulls_everything_and_no_secret_is_recorded(servers, workspace, tmp_path):
+    variables, folder = servers
+    address, secret = variables["MLFLOW_TRACKING_URI"], variables["AWS_SECRET_ACCESS_KEY"]
+    variables = variables | {"MLFLOW_TRACKING_URI": address.replace("//", f"//me:{secret}@")}
+    output = shell(workspace, "dvc", "repro", **variables)
+    assert stages_in(output) == STAGES
+    assert not (workspace / ".enero/mlflow.db").exists()
+    assert list(folder.glob("s3/artifacts/**/policy.npz"))
+    shell(workspace, "dvc", "remote", "add", "--default", "shared", "s3://dvc")
+    output += shell(workspace, "dvc", "push", **variables)
+    shell(workspace, "git", "add", ".")
+    shell(workspace, "git", "commit", "--message", "Train")
+    shell(tmp_path, "git", "clone", workspace, "clone")
+    clone = tmp_path / "clone"
+    output += shell(clone, "dvc", "pull", **variables)
+    assert (clone / "models/policy.npz").read_bytes() == (
+        workspace / "models/policy.npz"
+    ).read_bytes()
+    assert stages_in(shell(clone, "dvc", "repro", **variables)) == []
+    assert "champion" in shell(clone, "enero", "models", **variables)
+
+    passwords = dict(line.split("=") for line in (folder / "secrets").read_text().split())
+    port = str(int(address.rpartition(":")[2]) - 2)
+    dump = "pg_dump", "--host", "127.0.0.1", "--port", port, "--username", "enero"
+    stored = [shell(tmp_path, *dump, name, **passwords) for name in ("mlflow", "prefect")]
+    assert "train.learning_rate" in stored[0] and "train to iteration 8" in stored[1]
+    logs = [path.read_text() for path in folder.glob("*.log")]
+    texts = [output, *stored, *logs, shell(workspace, "git", "show")]
+    assert not [word for word in passwords.values() for text in texts if word in text]
+
+
+def test_ray_gives_the_local_results_though_a_worker_is_killed(servers, workspace, tmp_path):
+    variables, port = servers[0], free_port()
+    address, client = f"127.0.0.1:{port}", MlflowClient(variables["MLFLOW_TRACKING_URI"])
+    changes = {"cluster__address": address, "compare": COMPARE, "tracking__experiment": "ray"}
+    remote = new_workspace(tmp_path / "driver", **QUICK, **changes)
+    ray = (
+        "ray",
+        "start",
+        "--block",
+        "--node-ip-address",
+        "127.0.0.1",
+        "--object-store-memory",
+        10**8,
+    )
+    with ExitStack() as stack:
+        scratch = stack.enter_context(
+            tempfile.TemporaryDirectory()
+        )  # a socket's path must be short
+        nodes = []
+        head = "--head", "--port", port, "--include-dashboard=false", "--temp-dir", scratch
+        for name, role in (("head", head), ("one", None), ("two", None)):
+            (folder := tmp_path / name).mkdir()
+            words = (*role, "--num-cpus", 0) if role else ("--address", address, "--num-cpus", 1)
+            own = {"MLFLOW_TRACKING_URI": variables["MLFLOW_TRACKING_URI"], "TMPDIR": str(folder)}
+            node = stack.enter_context(background(folder, *ray, *words, **own))
+            wait_for(lambda node=node: "Ray runtime started" in node.log.read_text())
+            nodes.append(psutil.Process(node.pid))
+
+        output = shell(remote, "dvc", "repro", "validate", **variables)
+        assert "Using Ray cluster with 3 nodes" in output
+        for split in SPLITS:
+            assert split_hash(remote / "data" / split) == split_hash(workspace / "data" / split)
+
+        with background(remote, "python", "-m", "flows.compare", **variables) as driver:
+            (first, *_) = wait_for(lambda: list(tmp_path.glob("one/*/run/iteration-0000004.npz")))
+            for process in [nodes[1], *nodes[1].children(recursive=True)]:
+                os.kill(process.pid, signal.SIGKILL)
+            assert latest_checkpoint(first.parent).iteration < 8
+            assert driver.wait(600) == 0
+        assert stages_in(shell(remote, "dvc", "repro", "evaluate", **variables)) == STAGES[2:4]
+
+    # Seed 9 is the run that `train` then found finished, so the stage's model is the cluster's.
+    assert (remote / "models/policy.npz").read_bytes() == (
+        workspace / "models/policy.npz"
+    ).read_bytes()
+    scores = [
+        pd.read_parquet(each / "reports/evaluation/heldout.parquet") for each in (remote, workspace)
+    ]
+    pd.testing.assert_frame_equal(*(frame.drop(columns="seconds") for frame in scores))
+    set_parameters(workspace, **QUICK, compare=COMPARE)
+    shell(workspace, "python", "-m", "flows.compare", **variables)
+    tables = [pd.read_csv(each / "reports/compare/table.csv") for each in (remote, workspace)]
+    pd.testing.assert_frame_equal(*(table.drop(columns="cpu_seconds") for table in tables))
+    assert len(client.search_runs([client.get_experiment_by_name("ray").experiment_id])) == 3

@@ -1,0 +1,55 @@
+"""A real MLflow store, and hand-made models to put through its gate."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from enero.agents.catalogue import save_model
+from enero.datasets.store import read_split
+from enero.evaluation.scores import all_methods, score
+from enero.tracking.promotion import challenge
+from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun
+from enero.tracking.store import open_client
+from enero.training.results import Record
+from tests.helpers import hand_made_model, tiny_parameters, tiny_settings
+
+HISTORY = [{"validation/gap": 0.5}, {"loss": 3.0}, {"loss": 2.0, "validation/gap": 0.1}]
+RECORD = Record("abc", "a run", {"train.clip": 0.2}, {"git.commit": "f00"}, HISTORY, {"policy": 2})
+BAD, FAIR, GOOD = -5, 1, 12  # steepness of the hand-made policy
+
+
+@pytest.fixture(scope="module")
+def empty_store(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("store")
+    open_client(folder).search_experiments()
+    return folder
+
+
+@pytest.fixture
+def state(empty_store, tmp_path):
+    YAML().dump(tiny_parameters(), tmp_path / "params.yaml")
+    return shutil.copytree(empty_store, tmp_path / ".enero")
+
+
+@pytest.fixture
+def submit(state, tiny_data):
+    registry, heldout = Registry(state, "enero"), read_split(tiny_data / "heldout")
+
+    def submit(steepness):
+        policy = hand_made_model(steepness)
+        save_model(Path("policy.npz"), policy)
+        version = registry.register(
+            Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage
+        )
+        scores = score(heldout, all_methods(policy, hand_made_model(0), [3], seed=0))
+        decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote, {})
+        return int(version.version), decision
+
+    return submit
+
+
+def aliases(state):
+    return {k: int(v) for k, v in open_client(state).get_registered_model("enero").aliases.items()}

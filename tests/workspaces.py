@@ -1,0 +1,90 @@
+"""Real workspaces, and real servers on loopback."""
+
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from tests.helpers import run_enero, tiny_parameters
+
+STAGES = ["prepare", "validate", "train", "evaluate", "promote"]
+QUICK = {"picker__frozen": True, "train__iterations": 8, "train__chunk_iterations": 8}
+fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
+
+
+def environment(**more):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    people = {
+        f"GIT_{who}_{what}": "test" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+    }
+    return {**os.environ, **people, "PATH": path, **more}
+
+
+def shell(workspace, *command, status=0, **variables):
+    done = subprocess.run(
+        command, cwd=workspace, env=environment(**variables), capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def new_workspace(folder, **changes):
+    assert run_enero("init", folder).returncode == 0
+    set_parameters(folder, **changes)
+    return folder
+
+
+def set_parameters(workspace, **changes):
+    YAML().dump(tiny_parameters(**changes), workspace / "params.yaml")
+
+
+def stages_in(output):
+    return [stage for stage in STAGES if f"Running stage '{stage}'" in output]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def wait_for(condition, seconds=300):
+    """Its first true result. A server that does not answer yet counts as false."""
+    end = time.monotonic() + seconds
+    while time.monotonic() < end:
+        with suppress(OSError):
+            if result := condition():
+                return result
+        time.sleep(0.5)
+    raise TimeoutError(f"Nothing came of waiting {seconds} s.")
+
+
+@contextmanager
+def background(folder, *command, **variables):
+    """Its output goes to `process.log`. It gets Ctrl-C at the end."""
+    log = Path(folder).parent / f"{Path(command[0]).name}-{time.monotonic_ns()}.log"
+    with log.open("w") as file:
+        process = subprocess.Popen(
+            list(map(str, command)),
+            cwd=folder,
+            env=environment(**variables),
+            stdout=file,
+            stderr=file,
+            start_new_session=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        )
+    process.log = log
+    try:
+        yield process
+    finally:
+        for stop in (signal.SIGINT, signal.SIGKILL):
+            with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+                os.killpg(process.pid, stop)
+                process.wait(60)
+        print(log.read_text()[-5000:])
