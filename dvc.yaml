@@ -59,6 +59,7 @@ stages:
       - enero/network/shortest.py
       - enero/network/topology.py
       - enero/tracking/runs.py
+      - enero/tracking/training.py
       - enero/training
       - data/train
       - data/validation

@@ -28,24 +28,24 @@ from flows.stage import DATA, METRICS, REPORTS, run_name
 @flow(flow_run_name=run_name)
 def retrain() -> None:
     """Bring every stage up to date."""
-    with _alone("retrain") as summary:
-        _watch_for_drift(summary)
+    with _alone("retrain") as summary, _new_traffic(summary):
         _reproduce(summary)
 
 
 @flow(flow_run_name=run_name)
 def check_drift() -> None:
     """Score the champion on new traffic, and retrain from its weights if it has fallen behind."""
-    with _alone("check-drift") as summary:
-        if _watch_for_drift(summary):
+    with _alone("check-drift") as summary, _new_traffic(summary) as drifted:
+        if drifted:
             _reproduce(summary)
 
 
 @flow(flow_run_name=run_name)
 def compare_agents() -> None:
     """Run the comparison, unless its data, settings and code are as they were last time."""
-    with _alone("compare-agents") as summary:
-        _watch_for_drift(summary)
+    with _alone("compare-agents") as summary, _new_traffic(summary) as drifted:
+        if drifted:
+            _reproduce(summary)
         _run("dvc", "repro", "validate")
         hashes = [split_hash(DATA / split) for split in SPLITS]
         inputs = json.dumps([*hashes, code_digest(), load_settings().model_dump()]).encode()
@@ -73,8 +73,12 @@ def _alone(key: str) -> Iterator[list[str]]:
             create_markdown_artifact(text, key=key)
 
 
-def _watch_for_drift(summary: list[str]) -> bool:
-    """Set bad files aside. If new traffic shows drift, point training at the champion."""
+@contextmanager
+def _new_traffic(summary: list[str]) -> Iterator[bool]:
+    """Set bad files aside. If the rest show drift, point training at the champion, and say so.
+
+    They count as new until the block has ended well, so a run that dies is made up for.
+    """
     settings, state = load_settings(), pipeline_state()
     arrivals = take_in(DATA / "raw", state / "intake.json", settings)
     summary += [
@@ -98,8 +102,8 @@ def _watch_for_drift(summary: list[str]) -> bool:
         if drifted:
             start_from(Path("params.yaml"), uri, model.policy)
             summary.append(f"Training now starts from {uri}.")
+    yield drifted
     arrivals.record(state / "intake.json")
-    return drifted
 
 
 def _reproduce(summary: list[str]) -> None:

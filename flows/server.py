@@ -28,6 +28,7 @@ def start_unless_set() -> None:
         return
     with socket.create_server(("127.0.0.1", 0)) as listener, (home / "server.log").open("w") as log:
         os.environ["PREFECT_API_URL"] = "http://{}:{}/api".format(*listener.getsockname())
+        os.environ.setdefault("PREFECT_UI_URL", "http://127.0.0.1:4200")  # that of `enero ui`
         command = [sys.executable, "-P", __file__, str(listener.fileno())]
         _started.append(
             subprocess.Popen(

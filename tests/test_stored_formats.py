@@ -5,17 +5,42 @@ import shutil
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import enero
-from enero.agents.catalogue import new_learner
+from enero.agents.catalogue import load_model, new_learner
 from enero.agents.picker.learner import PickerLearner
+from enero.datasets.intake import take_in
 from enero.datasets.store import read_split
+from enero.episode.batch import Episodes
+from enero.formats.stored import read_arrays, write_arrays
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.results import read_record
 from enero.training.runs import open_run
 from tests.helpers import run_enero, square, tiny_settings
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
+AGENTS_SAMPLED = ("enero", "mlp", "dqn", "routers", "adapt")
+
+
+def sampled_settings(agent):
+    quick = {"replay": 8, "warm_up": 2, "learn_every": 2}
+    changes = {"agent": {"name": agent, "width": 2, "dqn.macros": True, "mlp.width": 2}}
+    changes |= {"agent.enero": {"width": 3, "quotas": {"square": 2}}, "picker.frozen": True}
+    changes |= {f"agent.{name}": quick for name in ("dqn", "routers", "adapt")}
+    return tiny_settings().changed(changes, "test")
+
+
+def logits_of(policy):
+    """Of every legal action, in an episode that always stays direct."""
+    (network,) = read_split(SAMPLES / "dataset")
+    episodes = Episodes(network.table, network.volumes, policy.rules._replace(critical_share=1))
+    logits = []
+    while len(episodes.running):
+        seen = episodes.observe()
+        logits += policy.logits(network.table, seen)[seen.candidates.legal].tolist()
+        episodes.step(np.zeros(1, int))
+    return logits
 
 
 def test_a_plan():
@@ -47,6 +72,40 @@ def test_a_run_and_its_checkpoint():
         learner.restore(checkpoint.learners)
         for name, array in learner.export().weights.items():
             assert np.array_equal(array, checkpoint.models["latest"].weights[name])
+
+
+@pytest.mark.parametrize("agent", AGENTS_SAMPLED)
+def test_each_agents_model_and_checkpoint(agent):
+    folder = shutil.copytree(SAMPLES / "agents" / agent, Path(agent))
+    logits = pytest.approx(json.loads((folder / "logits.json").read_text()), 1e-4, 1e-6)
+    assert logits_of(load_model(folder).policy) == logits
+    learner = new_learner(sampled_settings(agent), read_split(SAMPLES / "dataset"))
+    learner.restore(latest_checkpoint(folder).learners)
+    assert logits_of(learner.export()) == logits
+
+
+@pytest.mark.parametrize(
+    ("sample", "read"),
+    [
+        ("models/policy.npz", load_model),
+        ("checkpoints/run/iteration-0000002.npz", latest_checkpoint),
+    ],
+)
+def test_a_newer_format_is_refused_and_left_alone(sample, read):
+    kind, copy = "model" if read is load_model else "checkpoint", Path(Path(sample).name)
+    header, arrays = read_arrays(SAMPLES / sample, kind, 1)
+    write_arrays(copy, header | {"format": 2}, arrays)
+    with pytest.raises(enero.InputError, match="Upgrade enero"):
+        read(Path())
+    assert copy.exists()
+
+
+def test_an_intake_ledger():
+    Path("raw").mkdir()
+    Path("raw/links.csv").write_text("source,destination,capacity\na,b,10\n")
+    Path("raw/traffic.csv").write_text("source,destination,volume\na,b,5\n")
+    settings = tiny_settings(drift__quiet_seconds=0)
+    assert take_in(Path("raw"), SAMPLES / "intake.json", settings).networks == []
 
 
 def test_an_inventory():
