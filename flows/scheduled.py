@@ -18,11 +18,13 @@ from enero.evaluation.scores import model_methods, score
 from enero.formats.stored import write_bytes
 from enero.settings import load_settings
 from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
+from enero.training.results import read_record
 from enero.training.runs import code_digest
 from enero.training.warm_start import start_from
 from enero.workspace import pipeline_state, without_secrets
-from flows.stage import DATA, METRICS, REPORTS, run_name
+from flows.stage import DATA, METRICS, MODELS, REPORTS, run_name
 
 
 @flow(flow_run_name=run_name)
@@ -112,14 +114,19 @@ def _reproduce(summary: list[str]) -> None:
         return
     _run("dvc", "repro")
     outcome, state = json.loads((METRICS / "promote.json").read_text()), pipeline_state()
-    registry = Registry(state, load_settings().tracking.model)
+    tracking = load_settings().tracking
+    registry = Registry(state, tracking.model)
     if not registry.has_versions():
         summary.append("The outputs came from DVC's cache, and the registry is empty.")
         return
-    version = registry.version(outcome["version"])
+    version, decision = registry.version(outcome["version"]), outcome["decision"]
+    reason = version.tags.get("reason", "")
+    if decision == "unchanged":
+        reason = "Training found nothing better than these weights, which are the champion."
+    run = TrackedRun(state, tracking.experiment, read_record(MODELS))
     summary += [
-        f"{registry.uri(version)}: **{outcome['decision']}**. {version.tags.get('reason', '')}",
-        f"[Its MLflow run]({run_link(state, str(version.run_id))})",
+        f"{registry.uri(version)}: **{decision}**. {reason}",
+        f"[The training run in MLflow]({run_link(state, run.id)})",
     ]
 
 

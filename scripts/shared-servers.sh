@@ -15,7 +15,7 @@ umask 077
 set -a
 . "$folder/secrets"
 PGHOST=127.0.0.1 PGPORT=$port PGUSER=enero
-AWS_ACCESS_KEY_ID=enero AWS_ENDPOINT_URL=http://127.0.0.1:$((port + 1))
+AWS_EC2_METADATA_DISABLED=true AWS_ACCESS_KEY_ID=enero AWS_ENDPOINT_URL=http://127.0.0.1:$((port + 1))
 MINIO_ROOT_USER=enero MINIO_ROOT_PASSWORD=$AWS_SECRET_ACCESS_KEY MINIO_BROWSER=off MINIO_UPDATE=off
 MLFLOW_DISABLE_TELEMETRY=true MLFLOW_SERVER_ENABLE_JOB_EXECUTION=false
 PREFECT_HOME=$folder/prefect PREFECT_SERVER_ANALYTICS_ENABLED=false DO_NOT_TRACK=1
@@ -48,7 +48,7 @@ if [ ! -f "$folder/postgres/PG_VERSION" ]; then
     (cd / && "${owner[@]}" bash -c 'initdb -D "$0" -U enero -E UTF8 -A scram-sha-256 --pwfile=<(echo "$PGPASSWORD")' "$folder/postgres" >/dev/null)
 fi
 start postgres "${owner[@]}" postgres -D "$folder/postgres" -h 127.0.0.1 -p "$port" -k ""
-await postgres pg_isready
+await postgres pg_isready -d postgres
 for database in mlflow prefect; do psql -d $database -c "" 2>/dev/null || createdb $database; done
 start minio minio server --address "127.0.0.1:$((port + 1))" --certs-dir "$folder/certs" "$folder/s3"
 await minio answers "$AWS_ENDPOINT_URL/minio/health/ready"
@@ -62,6 +62,7 @@ cat >"$folder/env" <<SETTINGS
 export MLFLOW_TRACKING_URI=http://127.0.0.1:$((port + 2))
 export PREFECT_API_URL=http://127.0.0.1:$((port + 3))/api
 export AWS_ENDPOINT_URL=$AWS_ENDPOINT_URL
+export AWS_EC2_METADATA_DISABLED=true
 export AWS_ACCESS_KEY_ID=enero
 export AWS_SECRET_ACCESS_KEY=$AWS_SECRET_ACCESS_KEY
 SETTINGS

@@ -65,6 +65,11 @@ def wait_for(condition, seconds=300):
     raise TimeoutError(f"Nothing came of waiting {seconds} s.")
 
 
+def wait_for_line(process, text):
+    wait_for(lambda: text in process.log.read_text() or process.poll() is not None)
+    assert text in process.log.read_text(), process.log.read_text()
+
+
 @contextmanager
 def background(folder, *command, **variables):
     """Its output goes to `process.log`. It gets Ctrl-C at the end."""

@@ -1,6 +1,7 @@
 """A real Prefect server fires the deployments. The tests share one workspace, and run in order."""
 
 import json
+import re
 import urllib.request
 
 import numpy as np
@@ -98,7 +99,7 @@ def test_a_worker_meets_drift_bad_data_and_a_comparison(workspace):
         with background(workspace, "prefect", "worker", "start", "--pool", "enero", **variables):
             drift = next_summary(workspace, api, "check-drift", "hourly")
             assert "broken.npy" in drift and "past the limit" in drift
-            assert "models:/enero/2: **" in drift
+            assert re.search(r"models:/enero/\d: \*\*(promoted|rejected|unchanged)", drift)
             assert "start_from: models:/enero/1" in (workspace / "dvc.lock").read_text()
             assert [path.name for path in workspace.glob("data/*/**/broken.npy*")] != []
             assert not (mine / "broken.npy").exists()
@@ -106,5 +107,5 @@ def test_a_worker_meets_drift_bad_data_and_a_comparison(workspace):
             assert "Nothing has changed" in next_summary(workspace, api, "compare-agents", "weekly")
     registry = Registry(workspace / ".enero", "enero")
     first = registry.model(registry.version(1))
-    run = registry.client.get_run(registry.version(2).run_id)
+    run = registry.client.get_run(re.findall(r"/runs/(\w+)", drift)[-1])
     assert run.data.params["train.start_from"] == first.digest

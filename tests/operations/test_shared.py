@@ -1,6 +1,7 @@
 """PostgreSQL, S3, MLflow, Prefect and Ray. The tests share a workspace, and run in order."""
 
 import os
+import secrets
 import signal
 import tempfile
 from contextlib import ExitStack
@@ -24,9 +25,12 @@ from tests.workspaces import (
     shell,
     stages_in,
     wait_for,
+    wait_for_line,
 )
 
 pytestmark = pytest.mark.long
+RAY = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
+NODES = {"head": "127.0.0.2", "one": "127.0.0.3", "two": "127.0.0.4"}  # Ray replaces 127.0.0.1
 COMPARE = {"cpu_seconds": None, "seeds": [9, 10], "entries": {"price": {"agent.name": "price"}}}
 
 
@@ -39,7 +43,7 @@ def servers():
         (folder := Path(scratch) / "servers").mkdir()
         script = ROOT / "scripts/shared-servers.sh"
         with background(folder, script, folder, 20000 + free_port() % 10000) as process:
-            wait_for(lambda: "Ready" in process.log.read_text() or process.poll() is not None)
+            wait_for_line(process, "Ready")
             lines = (folder / "env").read_text().replace("export ", "").split()
             yield dict(line.split("=", 1) for line in lines), folder
 
@@ -80,42 +84,43 @@ def test_a_fresh_clone_pulls_everything_and_no_secret_is_recorded(servers, works
     assert not [word for word in passwords.values() for text in texts if word in text]
 
 
+def start_node(stack, folder, variables, *words):
+    """With a folder of its own for all that it writes."""
+    folder.mkdir()
+    # Without this file, a head asks the clouds' metadata services where it runs.
+    (folder / "ray_bootstrap_config.yaml").write_text("provider: {type: local}\n")
+    own = {"HOME": str(folder), "TMPDIR": str(folder), **RAY}
+    own["MLFLOW_TRACKING_URI"] = variables["MLFLOW_TRACKING_URI"]
+    command = "ray", "start", "--block", "--node-ip-address", NODES[folder.name]
+    node = background(folder, *command, "--object-store-memory", 10**8, *words, **own)
+    process = stack.enter_context(node)
+    wait_for_line(process, "Ray runtime started")
+    return psutil.Process(process.pid)
+
+
 def test_ray_gives_the_local_results_though_a_worker_is_killed(servers, workspace, tmp_path):
-    variables, port = servers[0], free_port()
-    address, client = f"127.0.0.1:{port}", MlflowClient(variables["MLFLOW_TRACKING_URI"])
+    variables, port = servers[0] | RAY, free_port()
+    address, client = f"{NODES['head']}:{port}", MlflowClient(variables["MLFLOW_TRACKING_URI"])
     changes = {"cluster__address": address, "compare": COMPARE, "tracking__experiment": "ray"}
     remote = new_workspace(tmp_path / "driver", **QUICK, **changes)
-    ray = (
-        "ray",
-        "start",
-        "--block",
-        "--node-ip-address",
-        "127.0.0.1",
-        "--object-store-memory",
-        10**8,
-    )
     with ExitStack() as stack:
-        scratch = stack.enter_context(
-            tempfile.TemporaryDirectory()
-        )  # a socket's path must be short
-        nodes = []
-        head = "--head", "--port", port, "--include-dashboard=false", "--temp-dir", scratch
-        for name, role in (("head", head), ("one", None), ("two", None)):
-            (folder := tmp_path / name).mkdir()
-            words = (*role, "--num-cpus", 0) if role else ("--address", address, "--num-cpus", 1)
-            own = {"MLFLOW_TRACKING_URI": variables["MLFLOW_TRACKING_URI"], "TMPDIR": str(folder)}
-            node = stack.enter_context(background(folder, *ray, *words, **own))
-            wait_for(lambda node=node: "Ray runtime started" in node.log.read_text())
-            nodes.append(psutil.Process(node.pid))
-
+        sockets = stack.enter_context(tempfile.TemporaryDirectory())  # their paths must be short
+        head = "--head", "--port", port, "--include-dashboard=false", "--temp-dir", sockets
+        start_node(stack, tmp_path / "head", variables, *head, "--num-cpus", 0)
+        doomed, _ = (
+            start_node(stack, tmp_path / name, variables, "--address", address, "--num-cpus", 1)
+            for name in ("one", "two")
+        )
         output = shell(remote, "dvc", "repro", "validate", **variables)
         assert "Using Ray cluster with 3 nodes" in output
         for split in SPLITS:
             assert split_hash(remote / "data" / split) == split_hash(workspace / "data" / split)
 
         with background(remote, "python", "-m", "flows.compare", **variables) as driver:
-            (first, *_) = wait_for(lambda: list(tmp_path.glob("one/*/run/iteration-0000004.npz")))
-            for process in [nodes[1], *nodes[1].children(recursive=True)]:
+            midway = "one/*/run/iteration-0000004.npz"
+            wait_for(lambda: any(tmp_path.glob(midway)) or driver.poll() is not None)
+            (first,) = tmp_path.glob(midway)
+            for process in [doomed, *doomed.children(recursive=True)]:
                 os.kill(process.pid, signal.SIGKILL)
             assert latest_checkpoint(first.parent).iteration < 8
             assert driver.wait(600) == 0
