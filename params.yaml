@@ -138,6 +138,7 @@ drift:
   gap: 0.1
   matrices: 24
   quiet_seconds: 10
+  keep_days: 30
 
 # A Ray head, such as 10.0.0.1:6379, for prepare, evaluate and compare.
 cluster:

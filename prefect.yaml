@@ -9,23 +9,19 @@ pull:
 
 definitions:
   work_pool: &pool {name: enero}
-  one_at_a_time: &one {limit: 1, collision_strategy: CANCEL_NEW}
 
 deployments:
   - name: nightly
     entrypoint: flows/scheduled.py:retrain
     schedules: [{cron: "0 2 * * *", timezone: UTC}]
     work_pool: *pool
-    concurrency_limit: *one
 
   - name: weekly
     entrypoint: flows/scheduled.py:compare_agents
     schedules: [{cron: "0 4 * * 0", timezone: UTC}]
     work_pool: *pool
-    concurrency_limit: *one
 
   - name: hourly
     entrypoint: flows/scheduled.py:check_drift
     schedules: [{cron: "30 * * * *", timezone: UTC}]
     work_pool: *pool
-    concurrency_limit: *one

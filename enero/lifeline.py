@@ -1,8 +1,16 @@
-"""Ends a helper process when its parent is gone, however the parent ended."""
+"""Ends helper processes when their parent is gone, however the parent ended."""
 
 import os
+import signal
+import subprocess
+import sys
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+_SECONDS_TO_STOP = 20
 
 
 def when_parent_ends(action: Callable[[], object]) -> None:
@@ -14,3 +22,31 @@ def when_parent_ends(action: Callable[[], object]) -> None:
         action()
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+@contextmanager
+def tethered(*words: object, **options: Any) -> Iterator[subprocess.Popen[str]]:
+    """Runs a Python module. It and all that it started end when the block or the caller does."""
+    command = [sys.executable, "-m", __name__, sys.executable, "-m", *map(str, words)]
+    their_end, our_end = os.pipe()
+    with subprocess.Popen(
+        command, stdin=their_end, start_new_session=True, text=True, **options
+    ) as process:
+        os.close(their_end)
+        try:
+            yield process
+        finally:
+            os.close(our_end)
+
+
+def _end_group() -> None:
+    os.killpg(0, signal.SIGTERM)
+    time.sleep(_SECONDS_TO_STOP)
+    os.killpg(0, signal.SIGKILL)
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, lambda *_: None)  # to outlast the child
+    child = subprocess.Popen(sys.argv[1:], stdin=subprocess.DEVNULL)
+    when_parent_ends(_end_group)
+    sys.exit(child.wait())

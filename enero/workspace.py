@@ -1,9 +1,9 @@
 """A workspace: the folder with `dvc.yaml`, and the private state that its tools keep in it."""
 
 import os
-import re
 from pathlib import Path
-from urllib.parse import unquote, urlsplit
+
+from enero.credentials import hide_credentials
 
 STATE = ".enero"
 
@@ -27,11 +27,6 @@ def has_store(workspace: Path) -> bool:
     return bool(os.environ.get("MLFLOW_TRACKING_URI")) or (workspace / STATE / "mlflow.db").exists()
 
 
-def without_secrets(text: str) -> str:
-    """A server's address may hold a password, and errors repeat the address."""
-    return re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
-
-
 def silence_telemetry() -> None:
     os.environ.update(
         DO_NOT_TRACK="1",
@@ -41,19 +36,6 @@ def silence_telemetry() -> None:
         PREFECT_SERVER_ANALYTICS_ENABLED="false",
         RAY_USAGE_STATS_ENABLED="0",
     )
-
-
-def hide_credentials() -> None:
-    """Move a password out of a server's address, which libraries repeat in their messages."""
-    for name in ("MLFLOW_TRACKING_URI", "PREFECT_API_URL"):
-        address = urlsplit(os.environ.get(name, ""))
-        if address.scheme.startswith("http") and address.password:
-            user, password = unquote(address.username or ""), unquote(address.password)
-            os.environ[name] = address._replace(netloc=address.netloc.rpartition("@")[2]).geturl()
-            if name == "PREFECT_API_URL":
-                os.environ["PREFECT_API_AUTH_STRING"] = f"{user}:{password}"
-            else:
-                os.environ.update(MLFLOW_TRACKING_USERNAME=user, MLFLOW_TRACKING_PASSWORD=password)
 
 
 def configure_pipeline() -> None:

@@ -6,6 +6,6 @@ from enero.workspace import configure_pipeline
 
 configure_pipeline()
 if sys.argv[0] == "-m":  # as in `python -m flows.train`, while the package is being imported
-    from flows.server import start_unless_set
+    from flows.stage_server import start_unless_set
 
     start_unless_set()

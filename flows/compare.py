@@ -16,7 +16,7 @@ from enero.settings import Settings
 from enero.tracking import remote
 from enero.tracking.comparison import Result, TrackedComparison
 from enero.tracking.runs import TrackedRun
-from enero.tracking.store import run_link
+from enero.tracking.store import explaining_failures, run_link
 from enero.tracking.training import train_run
 from enero.training.results import POLICY, UNTRAINED, Record, record_of
 from enero.training.runs import Run, open_run
@@ -54,6 +54,7 @@ def train_on_cluster(pool: Pool, runs: list[tuple[Trial, Run]], state: Path, par
 
 
 @flow(flow_run_name=run_name)
+@explaining_failures()
 def compare(settings: Settings) -> None:
     state, folder, planned = pipeline_state(), REPORTS / "compare", comparison.trials(settings)
     runs = [(trial, open_run(state / "checkpoints", trial.settings, DATA)[0]) for trial in planned]

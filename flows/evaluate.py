@@ -11,6 +11,7 @@ from enero.evaluation.scores import all_methods, headline, score
 from enero.formats.stored import write_json
 from enero.settings import Settings
 from enero.tracking.runs import TrackedRun
+from enero.tracking.store import explaining_failures
 from enero.training.results import POLICY, UNTRAINED, read_record
 from enero.workspace import pipeline_state
 from flows.cluster import open_pool
@@ -30,6 +31,7 @@ def _networks(split: str, model: Model) -> list[Network]:
 
 
 @flow(flow_run_name=run_name)
+@explaining_failures()
 def evaluate(settings: Settings) -> None:
     record, model = read_record(MODELS), load_model(MODELS / POLICY)
     splits = list(files.TITLES) if model.policy.general else ["later"]

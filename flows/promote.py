@@ -9,12 +9,14 @@ from enero.settings import Settings
 from enero.tracking.promotion import submit
 from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun
+from enero.tracking.store import explaining_failures
 from enero.training.results import POLICY, read_record
 from enero.workspace import pipeline_state
 from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
 
 
 @flow(flow_run_name=run_name)
+@explaining_failures()
 def promote(settings: Settings) -> None:
     state, record = pipeline_state(), read_record(MODELS)
     general = load_model(MODELS / POLICY).policy.general

@@ -4,118 +4,122 @@ import json
 import os
 import subprocess
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from prefect import flow, get_run_logger
 from prefect.artifacts import create_markdown_artifact
 
-from enero.datasets.intake import take_in
+from enero.credentials import without_secrets
+from enero.datasets.intake import Arrivals, take_in
 from enero.datasets.store import SPLITS, split_hash
 from enero.evaluation.scores import model_methods, score
 from enero.formats.stored import write_bytes
-from enero.settings import load_settings
+from enero.lifeline import tethered
+from enero.settings import Settings, load_settings
 from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
+from enero.tracking.versions import rolled_back
 from enero.training.results import read_record
-from enero.training.runs import code_digest
+from enero.training.runs import code_digest, prune_runs
 from enero.training.warm_start import start_from
-from enero.workspace import pipeline_state, without_secrets
+from enero.workspace import pipeline_state
 from flows.stage import DATA, METRICS, MODELS, REPORTS, run_name
 
 
 @flow(flow_run_name=run_name)
 def retrain() -> None:
     """Bring every stage up to date."""
-    with _alone("retrain") as summary, _new_traffic(summary):
-        _reproduce(summary)
+    _in_turn("retrain", lambda summary, _: _reproduce(summary))
 
 
 @flow(flow_run_name=run_name)
 def check_drift() -> None:
     """Score the champion on new traffic, and retrain from its weights if it has fallen behind."""
-    with _alone("check-drift") as summary, _new_traffic(summary) as drifted:
-        if drifted:
-            _reproduce(summary)
+    _in_turn("check-drift", _reproduce)
 
 
 @flow(flow_run_name=run_name)
 def compare_agents() -> None:
     """Run the comparison, unless its data, settings and code are as they were last time."""
-    with _alone("compare-agents") as summary, _new_traffic(summary) as drifted:
-        if drifted:
-            _reproduce(summary)
-        _run("dvc", "repro", "validate")
-        hashes = [split_hash(DATA / split) for split in SPLITS]
-        inputs = json.dumps([*hashes, code_digest(), load_settings().model_dump()]).encode()
-        last = pipeline_state() / "last-comparison.json"
-        if last.exists() and last.read_bytes() == inputs:
-            summary.append("Nothing has changed since the last comparison.")
-            return
-        _run("flows.compare")
-        summary.append((REPORTS / "compare" / "summary.md").read_text())
-        write_bytes(last, inputs)
+    _in_turn("compare-agents", _compare)
 
 
-@contextmanager
-def _alone(key: str) -> Iterator[list[str]]:
-    """One scheduled run at a time. The lines given to the list become its Prefect artifact."""
-    summary: list[str] = []
-    with FileLock(pipeline_state() / "scheduled.lock"):
-        try:
-            yield summary
-        except Exception as error:
-            summary.append(f"**Failed.**\n\n{_quoted(str(error))}")
-            raise
-        finally:
-            get_run_logger().info(text := without_secrets("\n\n".join(summary)))
-            create_markdown_artifact(text, key=key)
+def _in_turn(key: str, job: Callable[[list[str], bool], None]) -> None:
+    """One run works at a time. `job` gets the lines of the artifact, and whether there is drift.
 
-
-@contextmanager
-def _new_traffic(summary: list[str]) -> Iterator[bool]:
-    """Set bad files aside. If the rest show drift, point training at the champion, and say so.
-
-    They count as new until the block has ended well, so a run that dies is made up for.
+    These are file locks, since Prefect's own limits stay taken when its server dies with a run.
     """
-    settings, state = load_settings(), pipeline_state()
-    arrivals = take_in(DATA / "raw", state / "intake.json", settings)
+    summary: list[str] = []
+    state = pipeline_state()
+    try:
+        with FileLock(state / f"{key}.lock", timeout=0), FileLock(state / "scheduled.lock"):
+            settings, ledger = load_settings(), state / "intake.json"
+            arrivals = take_in(DATA / "raw", ledger, settings)
+            job(summary, _has_drifted(arrivals, settings, summary))
+            arrivals.record(ledger)  # only now, so that a run that dies is made up for
+    except Timeout:
+        summary.append("Skipped: the last run of this flow has not ended.")
+    except Exception as error:
+        summary.append(f"**Failed.**\n\n{_quoted(str(error))}")
+        raise
+    finally:
+        get_run_logger().info(text := without_secrets("\n\n".join(summary)))
+        create_markdown_artifact(text, key=key)
+
+
+def _compare(summary: list[str], drifted: bool) -> None:
+    _reproduce(summary, drifted)
+    _run("dvc", "repro", "validate")
+    hashes = [split_hash(DATA / split) for split in SPLITS]
+    inputs = json.dumps([*hashes, code_digest(), load_settings().model_dump()]).encode()
+    last = pipeline_state() / "last-comparison.json"
+    if last.exists() and last.read_bytes() == inputs:
+        summary.append("Nothing has changed since the last comparison.")
+        return
+    _run("flows.compare")
+    summary.append((REPORTS / "compare" / "summary.md").read_text())
+    write_bytes(last, inputs)
+
+
+def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> bool:
+    """If so, or if training starts from a rolled-back model, it is pointed at the champion."""
     summary += [
         f"Set aside:\n\n{_quoted(f'{to}: {why}')}" for to, why in arrivals.set_aside.items()
     ]
-    registry, drifted = Registry(state, settings.tracking.model), False
-    if not arrivals.networks:
-        summary.append("No new traffic was accepted.")
-    elif (champion := registry.champion()) is None:
-        summary.append("New traffic was accepted. There is no champion to score on it.")
-    else:
-        model, uri = registry.model(champion), registry.uri(champion)
-        scores = score(arrivals.networks, model_methods("champion", model, []))
+    summary.append(f"Networks with new traffic: {len(arrivals.networks)}.")
+    registry, drifted = Registry(pipeline_state(), settings.tracking.model), False
+    if (champion := registry.champion()) is None:
+        return False
+    uri = registry.uri(champion)
+    if arrivals.networks:
+        scores = score(arrivals.networks, model_methods("champion", registry.model(champion), []))
         gaps = scores.groupby("topology")["gap"].mean()
         drifted = bool(gaps.max() > settings.drift.gap)
         summary += [
-            f"The gap of [{uri}]({run_link(state, str(champion.run_id))}) on new traffic is "
+            f"The gap of [{uri}]({run_link(registry.state, str(champion.run_id))}) on it is "
             f"{'past' if drifted else 'within'} the limit of {settings.drift.gap:.1%}:",
             _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
         ]
-        if drifted:
-            start_from(Path("params.yaml"), uri, model.policy)
-            summary.append(f"Training now starts from {uri}.")
-    yield drifted
-    arrivals.record(state / "intake.json")
+    if drifted or settings.train.start_from in rolled_back(registry):
+        start_from(Path("params.yaml"), uri, registry.model(champion).policy)
+        summary.append(f"Training now starts from {uri}.")
+    return drifted
 
 
-def _reproduce(summary: list[str]) -> None:
+def _reproduce(summary: list[str], wanted: bool = True) -> None:
+    if not wanted:
+        return
     if not json.loads(_run("dvc", "status", "--json")):
         summary.append("Every stage is up to date, so nothing ran.")
         return
     _run("dvc", "repro")
     outcome, state = json.loads((METRICS / "promote.json").read_text()), pipeline_state()
-    tracking = load_settings().tracking
-    registry = Registry(state, tracking.model)
+    settings = load_settings()
+    prune_runs(state / "checkpoints", DATA, settings.drift.keep_days)
+    registry = Registry(state, settings.tracking.model)
     if not registry.has_versions():
         summary.append("The outputs came from DVC's cache, and the registry is empty.")
         return
@@ -123,7 +127,7 @@ def _reproduce(summary: list[str]) -> None:
     reason = version.tags.get("reason", "")
     if decision == "unchanged":
         reason = "Training found nothing better than these weights, which are the champion."
-    run = TrackedRun(state, tracking.experiment, read_record(MODELS))
+    run = TrackedRun(state, settings.tracking.experiment, read_record(MODELS))
     summary += [
         f"{registry.uri(version)}: **{decision}**. {reason}",
         f"[The training run in MLflow]({run_link(state, run.id)})",
@@ -134,11 +138,12 @@ def _run(*words: str) -> str:
     """A Python module's output. The stages are flow runs of their own, with their own logs."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     environment = {key: value for key, value in os.environ.items() if "PREFECT__" not in key}
-    command = [sys.executable, "-m", *words]
-    done = subprocess.run(command, env=environment | {"PATH": path}, capture_output=True, text=True)
-    if done.returncode:
-        raise RuntimeError(without_secrets(f"{' '.join(words)} failed:\n{done.stderr[-3000:]}"))
-    return done.stdout
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with tethered(*words, env=environment | {"PATH": path}, **pipes) as process:
+        output, errors = process.communicate()
+    if process.returncode:
+        raise RuntimeError(without_secrets(f"{' '.join(words)} failed:\n{errors[-3000:]}"))
+    return output
 
 
 def _quoted(text: str) -> str:

@@ -9,9 +9,9 @@ from pathlib import Path
 from filelock import FileLock
 from prefect.runtime import flow_run
 
+from enero.credentials import without_secrets
 from enero.network.errors import InputError
 from enero.settings import Settings, load_settings
-from enero.workspace import without_secrets
 
 DATA = Path("data")
 MODELS = Path("models")
@@ -34,6 +34,10 @@ def run_stage(flow: Callable[[Settings], object]) -> None:
     except InputError as error:
         print(without_secrets(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)
+    except OSError as error:  # such as a full disk
+        sys.exit(
+            without_secrets(f"Error: {error}. Run the same command again once that is mended.")
+        )
 
 
 def _not_about_input(record: logging.LogRecord) -> bool:

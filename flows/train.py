@@ -11,6 +11,7 @@ from prefect.states import State
 from enero.formats.stored import write_json
 from enero.network.errors import InputError
 from enero.settings import Settings
+from enero.tracking.store import explaining_failures
 from enero.tracking.training import train_run, with_start_fetched
 from enero.training.chunk import run_chunk
 from enero.training.runs import open_run
@@ -37,6 +38,7 @@ def train_chunk(
 
 
 @flow(flow_run_name=run_name)
+@explaining_failures()
 def train(settings: Settings) -> None:
     state = pipeline_state()
     settings = with_start_fetched(state, settings)

@@ -10,6 +10,7 @@ import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import psutil
 from ruamel.yaml import YAML
 
 from tests.helpers import run_enero, tiny_parameters
@@ -93,3 +94,9 @@ def background(folder, *command, **variables):
                 os.killpg(process.pid, stop)
                 process.wait(60)
         print(log.read_text()[-5000:])
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False

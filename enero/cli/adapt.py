@@ -41,7 +41,7 @@ def adapt(
         )
     (state := workspace / STATE).mkdir(exist_ok=True)
     os.environ.setdefault("KERAS_HOME", str(state / "keras"))
-    from enero.planning.adaptation import adapt as run_adaptation
+    from enero.adaptation import adapt as run_adaptation
     from enero.settings import load_settings
 
     changes = {"data.routing": routing, "train.seed": seed}

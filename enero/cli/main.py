@@ -14,9 +14,10 @@ from enero.cli.optimize import optimize
 from enero.cli.registry import models, rollback
 from enero.cli.replay import replay
 from enero.cli.report import report
-from enero.cli.ui import schedule, ui
+from enero.cli.schedule import schedule
+from enero.cli.ui import ui
+from enero.credentials import without_secrets
 from enero.network.errors import InputError
-from enero.workspace import without_secrets
 
 app = typer.Typer(
     help="Plan segment-routing tunnels that unload a network's busiest links.",

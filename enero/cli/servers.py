@@ -1,32 +1,29 @@
 """Servers that live as long as a command does."""
 
-import os
 import signal
 import socket
 import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
+from enero.lifeline import tethered
 from enero.network.errors import InputError
 
 HOST = "127.0.0.1"
 
 
 class Servers:
-    def __init__(self, log: IO[str]) -> None:
-        self._log, self.processes = log, list[subprocess.Popen[bytes]]()
+    def __init__(self, log: IO[str], stack: ExitStack) -> None:
+        self._log, self._stack, self.processes = log, stack, list[subprocess.Popen[str]]()
 
     def start(self, *words: object, quiet: bool = True) -> None:
-        """Run a Python module in a process group of its own."""
         output = self._log if quiet else None
-        command = [sys.executable, "-m", *map(str, words)]
-        self.processes.append(
-            subprocess.Popen(command, stdout=output, stderr=output, start_new_session=True)
-        )
+        server = tethered(*words, stdout=output, stderr=output)
+        self.processes.append(self._stack.enter_context(server))
 
     def wait(self, port: int | None = None) -> None:
         """Until the port answers or, with none, until Ctrl-C."""
@@ -42,19 +39,8 @@ class Servers:
 def running_servers(log: Path) -> Iterator[Servers]:
     for stop in (signal.SIGTERM, signal.SIGHUP):
         signal.signal(stop, signal.default_int_handler)
-    with log.open("w") as file:
-        servers = Servers(file)
-        try:
-            yield servers
-        except KeyboardInterrupt:
-            pass
-        finally:
-            for process in reversed(servers.processes):
-                with suppress(ProcessLookupError, subprocess.TimeoutExpired):
-                    os.killpg(process.pid, signal.SIGTERM)
-                    process.wait(20)
-                with suppress(ProcessLookupError):
-                    os.killpg(process.pid, signal.SIGKILL)
+    with log.open("w") as file, ExitStack() as stack, suppress(KeyboardInterrupt):
+        yield Servers(file, stack)
 
 
 def require_free(port: int, option: str) -> None:

@@ -1,4 +1,4 @@
-"""`enero ui` and `enero schedule`."""
+"""`enero ui`."""
 
 import os
 from pathlib import Path
@@ -20,28 +20,11 @@ def ui(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
     if (workspace := find_workspace()) is None:
         raise InputError("No pipeline has run here. Run `make run`, or `dvc repro --force`.")
     with running_servers(workspace / STATE / "ui.log") as servers:
-        _serve_pages(servers, workspace, mlflow_port, prefect_port)
+        serve_pages(servers, workspace, mlflow_port, prefect_port)
         servers.wait()
 
 
-def schedule(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
-    """Serve the pages as `ui` does, and run the deployments in prefect.yaml, until Ctrl-C."""
-    require_pipeline("enero schedule")
-    workspace = find_workspace() or Path.cwd()
-    if not (workspace / "prefect.yaml").is_file():
-        raise InputError(
-            "There is no prefect.yaml here. Run in a workspace that `enero init` made."
-        )
-    (workspace / STATE).mkdir(exist_ok=True)
-    with running_servers(workspace / STATE / "schedule.log") as servers:
-        _serve_pages(servers, workspace, mlflow_port, prefect_port)
-        os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
-        os.environ["ENERO_MLFLOW_PAGES"] = f"http://{HOST}:{mlflow_port}"
-        servers.start("flows.serve", quiet=False)
-        servers.wait()
-
-
-def _serve_pages(servers: Servers, workspace: Path, mlflow_port: int, prefect_port: int) -> None:
+def serve_pages(servers: Servers, workspace: Path, mlflow_port: int, prefect_port: int) -> None:
     """A server that the environment names is running already."""
     os.chdir(workspace)
     configure_pipeline()

@@ -3,7 +3,7 @@
 import shutil
 import tempfile
 import time
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -13,7 +13,6 @@ from enero.datasets.raw import data_files, find_networks, read_network
 from enero.datasets.store import Network, write_split
 from enero.datasets.validation import validate_split
 from enero.formats.stored import digest, read_json, write_bytes, write_json
-from enero.formats.units import mixed_units_warning
 from enero.network.errors import InputError
 from enero.settings import Settings
 from enero.solvers.bound import lower_bound
@@ -41,14 +40,14 @@ def take_in(raw: Path, ledger: Path, settings: Settings) -> Arrivals:
     new = {path for path, name in names.items() if known.get(name) != arrivals.files[name]}
     faults: dict[Path, str] = {}
     for name, (topology, traffic) in find_networks(raw, faults).items() if new else ():
-        read_network(name, topology, [], settings.data.raw)  # not the traffic's fault if it fails
-        good = []
-        for path in (path for path in traffic if path in new):
-            try:
-                _read(name, topology, [path], settings, matrices=0)
-                good.append(path)
-            except InputError as error:
-                faults[path] = str(error)
+        try:
+            read_network(name, topology, [], settings.data.raw)
+        except InputError as error:
+            if names[topology] in known:  # its accepted traffic would be left without it
+                raise
+            faults |= dict.fromkeys([topology, *traffic], str(error))
+            continue
+        good = _sound(name, topology, traffic, new, settings, faults)
         arrivals.networks += _validated(name, topology, good, settings, faults)
     for path in faults.keys() - new:  # it was good before, so the fault lies elsewhere
         raise InputError(faults[path])
@@ -62,6 +61,43 @@ def take_in(raw: Path, ledger: Path, settings: Settings) -> Arrivals:
     return arrivals
 
 
+def _sound(
+    name: str,
+    topology: Path,
+    traffic: list[Path],
+    new: set[Path],
+    settings: Settings,
+    faults: dict[Path, str],
+) -> list[Path]:
+    """The new files that can be read, and repeat nothing of the series so far."""
+
+    def marks(files: list[Path]) -> dict[object, str]:
+        series = read_network(name, topology, files, settings.data.raw).series
+        found: dict[object, str] = {}
+        for index, (at, volumes) in enumerate(
+            zip(series.times, series.volumes, strict=True) if series else ()
+        ):
+            # As in validation, a scaled copy is the same matrix.
+            found[hash((volumes / volumes.max()).round(5).tobytes())] = f"the matrix at {at!r}"
+            if at != str(index):  # or it has no time but its position
+                found[at] = f"the time {at!r}"
+        return found
+
+    arrived, good = [path for path in traffic if path in new], []
+    seen = marks([path for path in traffic if path not in new] if arrived else [])
+    for path in arrived:
+        try:
+            if not (own := marks([path])):
+                raise InputError(f"{path}: It holds no traffic at all. Export it again.")
+            for repeated in (own[mark] for mark in own if mark in seen):
+                raise InputError(f"{path}: Another file has {repeated} already. Leave it out.")
+            seen |= own
+            good.append(path)
+        except InputError as error:
+            faults[path] = str(error)
+    return good
+
+
 def _validated(
     name: str, topology: Path, files: list[Path], settings: Settings, faults: dict[Path, str]
 ) -> list[Network]:
@@ -69,7 +105,11 @@ def _validated(
     if not files:
         return []
     try:
-        network = _read(name, topology, files, settings, settings.drift.matrices)
+        raw = read_network(name, topology, files, settings.data.raw)
+        assert raw.series
+        volumes = raw.series.volumes[-settings.drift.matrices :]
+        bounds = np.array([lower_bound(raw.topology, matrix).value for matrix in volumes])
+        network = Network(name, raw.topology, settings.data.routing, volumes, bounds)
         with tempfile.TemporaryDirectory() as scratch:
             write_split(Path(scratch) / name, [network])
             validate_split(Path(scratch) / name, Path(scratch) / "docs")
@@ -77,21 +117,6 @@ def _validated(
         faults.update(dict.fromkeys(files, str(error)))
         return []
     return [network]
-
-
-def _read(
-    name: str, topology: Path, files: list[Path], settings: Settings, matrices: int
-) -> Network:
-    """With only its last `matrices`, though all are checked."""
-    raw = read_network(name, topology, files, settings.data.raw)
-    if raw.series is None or not len(raw.series.volumes):
-        raise InputError(f"{files[0]}: It holds no traffic at all. Export it again.")
-    whole = Network(name, raw.topology, settings.data.routing, raw.series.volumes, np.empty(0))
-    for warning in mixed_units_warning(max(map(whole.table.mlu, whole.volumes))):
-        raise InputError(f"{files[0]}: {warning}")
-    volumes = whole.volumes[max(len(whole.volumes) - matrices, 0) :]
-    bounds = np.array([lower_bound(raw.topology, matrix).value for matrix in volumes])
-    return replace(whole, volumes=volumes, bounds=bounds)
 
 
 def _wait_until_quiet(raw: Path, seconds: float) -> None:

@@ -13,7 +13,9 @@ from enero.formats.files import kind_of
 from enero.formats.inputs import as_series, as_topology
 from enero.formats.reading import Reading
 from enero.formats.traffic_files import NOT_DATA
+from enero.formats.units import mixed_units_warning
 from enero.network.errors import InputError, suggestion
+from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from enero.network.traffic import Series
 from enero.settings.data import RawSettings
@@ -121,6 +123,10 @@ def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettin
             if traffic
             else None
         )
+        if series:
+            table = PathTable.of(topology, "ecmp")
+            for warning in mixed_units_warning(max(map(table.mlu, series.volumes))):
+                raise InputError(f"{traffic[0].parent if traffic[1:] else traffic[0]}: {warning}")
     except InputError as error:
         hint = f" Here, options go under data.raw.reading.{name} in params.yaml."
         raise InputError(f"{error}{hint if '--' in str(error) else ''}") from None

@@ -57,10 +57,6 @@ class PathTable(NamedTuple):
     def mlu(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> float:
         return float((self.loads(volumes, tunnels) / self.capacities).max())
 
-    def unroutable(self, volumes: np.ndarray) -> np.ndarray:
-        """The (source, destination) of each demand that has no path."""
-        return np.argwhere((volumes > 0) & np.isinf(self.distances))
-
 
 def link_lengths(topology: Topology, routing: str, down: Sequence[int]) -> tuple[np.ndarray, bool]:
     """What the IGP takes each link's length to be, and whether it splits over equal paths."""

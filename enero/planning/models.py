@@ -32,9 +32,11 @@ def _champion() -> tuple[Model, str] | None:
         require_pipeline("Finding this workspace's champion")
         from enero.settings import load_settings
         from enero.tracking.registry import Registry
+        from enero.tracking.store import explaining_failures
 
         name = load_settings(workspace / "params.yaml").tracking.model
-        found = Registry(workspace / STATE, name).mirror_champion()
+        with explaining_failures():
+            found = Registry(workspace / STATE, name).mirror_champion()
     return found and (found[0], f"{found[1]} (champion)")
 
 

@@ -91,6 +91,7 @@ class DriftSettings(Section):
     gap: NonNegative = 0.1
     matrices: Count = 24
     quiet_seconds: NonNegative = 10.0
+    keep_days: NonNegative = 30.0
 
 
 class ClusterSettings(Section):

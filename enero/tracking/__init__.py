@@ -1,6 +1,7 @@
 """MLflow: runs, the registry and the served model."""
 
-from enero.workspace import hide_credentials, silence_telemetry
+from enero.credentials import hide_credentials
+from enero.workspace import silence_telemetry
 
 silence_telemetry()
 hide_credentials()

@@ -6,7 +6,8 @@ holder keeps touching it, and one that has gone quiet is taken for dead.
 
 import threading
 import time
-from collections.abc import Iterator
+import uuid
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from mlflow import MlflowClient
@@ -18,9 +19,15 @@ _PURPOSE = "Held while enero changes the model of this name. It removes itself."
 
 
 @contextmanager
-def lease(client: MlflowClient, model: str) -> Iterator[None]:
-    name, done = model + SUFFIX, threading.Event()
-    _acquire(client, name)
+def lease(client: MlflowClient, model: str) -> Iterator[Callable[[], bool]]:
+    """Gives a test of whether it is still held."""
+    name, holder, done = model + SUFFIX, {"holder": uuid.uuid4().hex}, threading.Event()
+    _acquire(client, name, holder)
+
+    def is_held() -> bool:
+        return any(
+            lock.tags == holder for lock in client.search_registered_models(f"name = '{name}'")
+        )
 
     def beat() -> None:
         while not done.wait(_BEAT_SECONDS):
@@ -30,19 +37,20 @@ def lease(client: MlflowClient, model: str) -> Iterator[None]:
     heart = threading.Thread(target=beat, daemon=True)
     heart.start()
     try:
-        yield
+        yield is_held
     finally:
         done.set()
         heart.join()
         with suppress(MlflowException):
-            client.delete_registered_model(name)
+            if is_held():
+                client.delete_registered_model(name)
 
 
-def _acquire(client: MlflowClient, name: str) -> None:
+def _acquire(client: MlflowClient, name: str, holder: dict[str, str]) -> None:
     last_beat, heard = None, time.monotonic()  # by our own clock, as the machines' may differ
     while True:
         try:
-            client.create_registered_model(name, description=_PURPOSE)
+            client.create_registered_model(name, holder, _PURPOSE)
             return
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":

@@ -3,7 +3,8 @@
 import os
 import re
 import tempfile
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -47,9 +48,11 @@ class Registry:
             )
         self.state, self.name, self.client = state, name, open_client(state)
 
-    def locked(self) -> AbstractContextManager[None]:
+    @contextmanager
+    def locked(self) -> Iterator[None]:
         """Hold it from reading the aliases until they have been moved."""
-        return lease(self.client, self.name)
+        with lease(self.client, self.name) as self._is_held:
+            yield
 
     def register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
         """The same weights are never registered twice."""
@@ -125,8 +128,15 @@ class Registry:
 
     def crown(self, version: ModelVersion) -> None:
         if (old := self.champion()) is not None:
-            self.client.set_registered_model_alias(self.name, PREVIOUS, old.version)
-        self.client.set_registered_model_alias(self.name, CHAMPION, version.version)
+            self.set_alias(PREVIOUS, old)
+        self.set_alias(CHAMPION, version)
+
+    def set_alias(self, alias: str, version: ModelVersion) -> None:
+        if not self._is_held():
+            raise InputError(
+                f"This process stalled, and another took over {self.name!r}. Run it again."
+            )
+        self.client.set_registered_model_alias(self.name, alias, version.version)
 
     def _exists(self) -> bool:
         return bool(self.client.search_registered_models(f"name = '{self.name}'"))

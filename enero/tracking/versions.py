@@ -37,6 +37,11 @@ def other_names(registry: Registry) -> list[str]:
     return [name for name in names if name != registry.name and not name.endswith(SUFFIX)]
 
 
+def rolled_back(registry: Registry) -> list[str]:
+    query = f"name = '{registry.name}' and tags.decision = '{ROLLED_BACK}'"
+    return [registry.uri(version) for version in registry.client.search_model_versions(query)]
+
+
 def roll_back(registry: Registry) -> tuple[str, str]:
     """The two aliases change places, so doing it again undoes it. Returns the new and the old."""
     with registry.locked():
@@ -51,5 +56,8 @@ def roll_back(registry: Registry) -> tuple[str, str]:
         if old is not None:
             registry.record(old, ROLLED_BACK, f"Version {new.version} was restored.", {})
         registry.record(new, "restored", "By `enero rollback`.", {})
-        registry.crown(new)
+        # The champion first: then a crash cannot leave both aliases on the bad model.
+        registry.set_alias(CHAMPION, new)
+        if old is not None:
+            registry.set_alias(PREVIOUS, old)
     return registry.uri(new), registry.uri(old) if old else "none"

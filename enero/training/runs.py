@@ -1,6 +1,8 @@
 """Which training run a set of data and settings belongs to."""
 
+import shutil
 import subprocess
+import time
 import uuid
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -83,6 +85,15 @@ def at_this_commit(run: Run) -> Run:
     record = {"id": run.id, "name": run.name, "identity": run.identity, "git": run.git}
     write_json(run.folder / "run.json", {"format": FORMAT, "kind": "run", **record})
     return run
+
+
+def prune_runs(checkpoints: Path, data: Path, days: float) -> None:
+    """Delete the runs on other training data than today's that have been idle for so long."""
+    current = split_hash(data / "train")
+    for path in checkpoints.glob("*/run.json"):
+        idle = time.time() - path.parent.stat().st_mtime > days * 86400
+        if idle and _read(path.parent).identity["dataset.train"] != current:
+            shutil.rmtree(path.parent)
 
 
 def code_digest() -> str:

@@ -86,7 +86,7 @@ def test_ecmp_conserves_traffic_and_uses_only_shortest_paths(instance):
 
 def test_a_demand_against_a_one_way_link_is_unroutable():
     table = PathTable.of(Topology.from_links("ab", [(0, 1, 1, 1)]), "ecmp")
-    assert table.unroutable(1 - np.eye(2)).tolist() == [[1, 0]]
+    assert np.argwhere(np.isinf(table.distances)).tolist() == [[1, 0]]
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,16 @@ from pathlib import Path
 import psutil
 from mlflow import MlflowClient
 
-from tests.workspaces import STAGES, background, fetch, free_port, new_workspace, shell, wait_for
+from tests.workspaces import (
+    STAGES,
+    background,
+    fetch,
+    free_port,
+    is_alive,
+    new_workspace,
+    shell,
+    wait_for,
+)
 
 PARAMETERS = {"train__iterations": 30, "train__chunk_iterations": 15, "train__validate_every": 3}
 PARAMETERS |= {"picker__episodes": 4, "data__test__matrices": 40}
@@ -71,8 +80,8 @@ class Victim:
             self._inject(kind, dvc, family)
             dvc.wait(300)
             with contextlib.suppress(TimeoutError):
-                wait_for(lambda: not any(map(_is_alive, family)), 30)
-            if any(map(_is_alive, family)):
+                wait_for(lambda: not any(map(is_alive, family)), 30)
+            if any(map(is_alive, family)):
                 return "a process was left behind"
         if kind == "tracking server away":
             self.start_server()
@@ -106,12 +115,6 @@ class Victim:
         champion = client.get_model_version_by_alias("enero", "champion").tags["weights"]
         weights = (self.folder / "models/policy.npz").read_bytes()
         return weights, champion, len(client.search_model_versions()), len(runs), steps
-
-
-def _is_alive(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 def run_chain(victim, faults, durations, rng):

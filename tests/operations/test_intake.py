@@ -6,7 +6,9 @@ import pytest
 from enero import InputError
 from enero.agents.catalogue import SHIPPED, load_model
 from enero.datasets.intake import take_in
+from enero.datasets.raw import read_raw
 from enero.settings import load_settings
+from enero.training.runs import open_run, prune_runs
 from enero.training.warm_start import start_from
 from tests.helpers import ROOT, hand_made_model, tiny_settings
 from tests.pipeline.test_raw import RAW, drop_mine
@@ -44,6 +46,38 @@ def test_bad_files_are_set_aside_whole_with_their_reports():
     for name, (text, cause) in bad.items():
         assert (folder / name).read_text() == text
         assert cause in (folder / f"{name}.report.txt").read_text()
+
+
+def test_a_file_that_repeats_the_series_and_an_unreadable_network_are_set_aside():
+    drop_mine()
+    take_in(RAW, LEDGER, SETTINGS).record(LEDGER)
+    (RAW / "mine/again.csv").write_text(f"{HEADER}2026-03-10,b,a,3G\n")
+    (RAW / "mine/doubled.csv").write_text(f"{HEADER}2026-04-01,a,b,6G\n2026-04-01,c,b,2G\n")
+    (RAW / "other").mkdir()
+    (RAW / "other/links.csv").write_text("from,to,speed\na,b,fast\n")
+    (RAW / "other/traffic.csv").write_text(f"{HEADER}2026-04-01,a,b,6G\n")
+    reports = {path.name: why for path, why in take_in(RAW, LEDGER, SETTINGS).set_aside.items()}
+    assert "has the time '2026-03-10' already" in reports["again.csv"]
+    assert "has the matrix at '2026-04-01' already" in reports["doubled.csv"]
+    assert "'fast'" in reports["links.csv"] == reports["traffic.csv"]
+    assert list(read_raw(RAW, SETTINGS.data.raw)) == ["mine"]
+
+
+def test_wrong_units_stop_prepare_too():
+    drop_mine(capacity="10k")
+    with pytest.raises(InputError, match="different units"):
+        read_raw(RAW, SETTINGS.data.raw)
+
+
+def test_only_idle_runs_on_outdated_data_are_pruned(tiny_data):
+    data, checkpoints = shutil.copytree(tiny_data, Path("data")), Path("checkpoints")
+    outdated, _ = open_run(checkpoints, SETTINGS, data)
+    shutil.copytree(data / "later", data / "train", dirs_exist_ok=True)
+    current, _ = open_run(checkpoints, SETTINGS, data)
+    prune_runs(checkpoints, data, days=1)
+    assert set(checkpoints.iterdir()) == {outdated.folder, current.folder}
+    prune_runs(checkpoints, data, days=0)
+    assert set(checkpoints.iterdir()) == {current.folder}
 
 
 def test_files_that_were_accepted_are_never_moved():

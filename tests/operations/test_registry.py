@@ -7,6 +7,7 @@ import pytest
 
 import enero
 from enero.agents.catalogue import save_model
+from enero.credentials import without_secrets
 from enero.datasets.store import read_split
 from enero.evaluation.scores import all_methods, score
 from enero.tracking import lease
@@ -14,8 +15,7 @@ from enero.tracking.promotion import challenge
 from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
-from enero.tracking.versions import roll_back
-from enero.workspace import without_secrets
+from enero.tracking.versions import roll_back, rolled_back
 from tests.helpers import hand_made_model, run_enero, tiny_settings
 from tests.registries import BAD, FAIR, GOOD, RECORD, aliases
 from tests.workspaces import free_port
@@ -35,6 +35,7 @@ def test_listing_and_rolling_back(state, submit, square_files):
         (1, [], "rejected"),
     ]
     assert listed["others"] == []
+    assert rolled_back(Registry(state, "enero")) == ["models:/enero/3"]
     roll_back(Registry(state, "enero"))
     assert aliases(state) == {"champion": 3, "previous": 2}
 
@@ -75,13 +76,24 @@ def test_the_lock_of_a_dead_process_is_taken_over(state, submit, monkeypatch):
     assert submit(GOOD) == (1, "promoted")
 
 
-def test_a_password_in_an_address_reaches_no_link_and_no_message(state, monkeypatch):
+def test_a_holder_that_was_taken_for_dead_moves_no_alias(state, submit):
+    submit(GOOD)
+    registry, lock = Registry(state, "enero"), "enero" + lease.SUFFIX
+    with registry.locked(), pytest.raises(enero.InputError, match="another took over"):
+        registry.client.delete_registered_model(lock)
+        registry.client.create_registered_model(lock)
+        registry.crown(registry.version(1))
+    assert aliases(state) == {"champion": 1}
+    assert registry.client.get_registered_model(lock)
+
+
+def test_a_password_in_an_address_reaches_no_link_and_no_message(state, monkeypatch, square_files):
     run = TrackedRun(state, "enero", RECORD)
     assert run_link(state, run.id).endswith(f"/#/experiments/{run.experiment_id}/runs/{run.id}")
     assert without_secrets("at postgresql://me:hunter2@db/x") == "at postgresql://***@db/x"
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://me:hunter2@127.0.0.1:{free_port()}")
     monkeypatch.setenv("MLFLOW_HTTP_REQUEST_MAX_RETRIES", "0")
-    done = run_enero("models")
-    assert done.returncode == 2
-    assert "MLFLOW_TRACKING_URI" in done.stderr
-    assert "hunter2" not in done.stderr
+    for done in (run_enero("models"), run_enero("optimize", *square_files)):
+        assert done.returncode == 2
+        assert "MLFLOW_TRACKING_URI" in done.stderr
+        assert "hunter2" not in done.stderr

@@ -5,13 +5,23 @@ import re
 import urllib.request
 
 import numpy as np
+import psutil
 import pytest
 from ruamel.yaml import YAML
 
 from enero.formats.inputs import as_series, as_topology
 from enero.tracking.registry import Registry
 from tests.helpers import ROOT
-from tests.workspaces import QUICK, background, fetch, free_port, new_workspace, shell, wait_for
+from tests.workspaces import (
+    QUICK,
+    background,
+    fetch,
+    free_port,
+    is_alive,
+    new_workspace,
+    shell,
+    wait_for,
+)
 
 pytestmark = pytest.mark.long
 COMPARE = {"cpu_seconds": 2, "seeds": [1], "entries": {"mlp": {"agent.name": "mlp"}}}
@@ -52,7 +62,9 @@ def serving(workspace, port):
     return background(workspace, "enero", "schedule", *ports)
 
 
-def test_the_server_fires_a_retraining_by_itself_and_the_next_does_nothing(workspace):
+def test_the_server_fires_a_retraining_by_itself_also_after_a_kill_and_the_next_does_nothing(
+    workspace,
+):
     committed = (path := workspace / "prefect.yaml").read_text()
     document, port = YAML().load(committed), free_port()
     for deployment, schedules in zip(
@@ -61,13 +73,19 @@ def test_the_server_fires_a_retraining_by_itself_and_the_next_does_nothing(works
         deployment["schedules"] = schedules
     YAML().dump(document, path)
     api = f"http://127.0.0.1:{port}/api"
+    with serving(workspace, port) as killed:
+        wait_for(lambda: (workspace / "data/train").exists())
+        family = psutil.Process(killed.pid).children(recursive=True)
+        killed.kill()
+        wait_for(lambda: not any(map(is_alive, family)), 90)
     with serving(workspace, port):
-        *_, second, first = wait_for(lambda: (s := summaries(api, "retrain"))[1:] and s, 600)
+        wait_for(lambda: any("nothing ran" in each for each in summaries(api, "retrain")), 600)
+        texts = summaries(api, "retrain")
     path.write_text(committed)
     champion = Registry(workspace / ".enero", "enero").champion()
-    assert "models:/enero/1: **promoted**" in first
+    (first,) = (text for text in texts if "models:/enero/1: **promoted**" in text)
     assert f"/runs/{champion.run_id})" in first
-    assert "nothing ran" in second
+    assert any(text.startswith("Skipped") for text in texts)
     assert shell(workspace, "dvc", "status", "--json").strip() == "{}"
 
 

@@ -15,12 +15,14 @@ from enero.planning.models import find_model
 from enero.settings import Settings
 from enero.tracking.promotion import challenge_on_own_traffic
 from enero.tracking.registry import Registry
+from enero.tracking.store import explaining_failures
 from enero.tracking.training import train_run
 from enero.training.continuing import settings_to_continue
 from enero.training.results import POLICY
 from enero.training.runs import open_run
 
 
+@explaining_failures()
 def adapt(
     state: Path,
     settings: Settings,

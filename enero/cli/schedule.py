@@ -1,0 +1,27 @@
+"""`enero schedule`."""
+
+import os
+from pathlib import Path
+
+from enero.cli.servers import HOST, running_servers
+from enero.cli.ui import Port, serve_pages
+from enero.extras import require_pipeline
+from enero.network.errors import InputError
+from enero.workspace import STATE, find_workspace
+
+
+def schedule(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
+    """Serve the pages as `ui` does, and run the deployments in prefect.yaml, until Ctrl-C."""
+    require_pipeline("enero schedule")
+    workspace = find_workspace() or Path.cwd()
+    if not (workspace / "prefect.yaml").is_file():
+        raise InputError(
+            "There is no prefect.yaml here. Run in a workspace that `enero init` made."
+        )
+    (workspace / STATE).mkdir(exist_ok=True)
+    with running_servers(workspace / STATE / "schedule.log") as servers:
+        serve_pages(servers, workspace, mlflow_port, prefect_port)
+        os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
+        os.environ["ENERO_MLFLOW_PAGES"] = f"http://{HOST}:{mlflow_port}"
+        servers.start("flows.deployments", quiet=False)
+        servers.wait()
