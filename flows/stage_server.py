@@ -30,11 +30,16 @@ def start_unless_set() -> None:
         os.environ["PREFECT_API_URL"] = "http://{}:{}/api".format(*listener.getsockname())
         os.environ.setdefault("PREFECT_UI_URL", "http://127.0.0.1:4200")  # that of `enero ui`
         command = [sys.executable, "-P", __file__, str(listener.fileno())]
-        _started.append(
-            subprocess.Popen(
-                command, stdin=subprocess.PIPE, stdout=log, stderr=log, pass_fds=[listener.fileno()]
-            )
+        # In a session of its own, so that it is there to record a stage's Ctrl-C.
+        server = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=log,
+            stderr=log,
+            pass_fds=[listener.fileno()],
+            start_new_session=True,
         )
+        _started.append(server)
 
 
 def _serve(listener: socket.socket) -> None:

@@ -18,7 +18,7 @@ def comparison_plot(path: Path, table: pd.DataFrame, curves: pd.DataFrame) -> No
     for slot, row in enumerate(entries.to_dict("records")):
         colour = colormaps["tab10"](slot % 10)
         names.append(row["entry"] + ("" if row["split"] == "heldout" else "\n(its own topology)"))
-        final.plot([row["low"], row["high"]], [slot, slot], color=colour, linewidth=7, alpha=0.45)
+        final.hlines(slot, row["low"], row["high"], colour, linewidth=7, alpha=0.45)
         final.plot(row["gap"], slot, "o", color=colour)
         for seed, (_, curve) in enumerate(curves[curves["entry"] == row["entry"]].groupby("seed")):
             label = None if seed else row["entry"].replace("$", r"\$")

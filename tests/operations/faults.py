@@ -5,6 +5,7 @@ python -m tests.operations.faults FOLDER [--seed N]
 An undisturbed run gives the weights to expect, and how long each stage takes. Two more runs each
 meet a chain of faults: one on the local stores, and one with an MLflow server. After every fault
 `dvc repro` starts again, and must reach the next fault, or the end, with no error of its own.
+A fault in training comes after a new checkpoint, from which the next start must go on.
 """
 
 import argparse
@@ -31,9 +32,10 @@ from tests.workspaces import (
     new_workspace,
     shell,
     wait_for,
+    wait_for_line,
 )
 
-PARAMETERS = {"train__iterations": 30, "train__chunk_iterations": 15, "train__validate_every": 3}
+PARAMETERS = {"train__iterations": 72, "train__chunk_iterations": 24, "train__validate_every": 3}
 PARAMETERS |= {"picker__episodes": 4, "data__test__matrices": 40}
 EVERYWHERE = ["kill -9", "kill -9", "kill the flow alone", "Ctrl-C", "no room on disk"]
 LOCAL = [(stage, kind) for stage in STAGES for kind in EVERYWHERE]
@@ -44,6 +46,7 @@ SERVED = [(stage, "tracking server away") for stage in STAGES[2:]] + [("promote"
 class Victim:
     def __init__(self, folder, served=False):
         self.folder, self.stack = new_workspace(folder, **PARAMETERS), contextlib.ExitStack()
+        self.saved = 0  # the iteration of the newest intact checkpoint
         self.uri, self.variables = f"sqlite:///{folder}/.enero/mlflow.db", {}
         if served:
             self.port = free_port()
@@ -68,26 +71,42 @@ class Victim:
     def checkpoints(self):
         return sorted(self.folder.glob(".enero/checkpoints/*/iteration-*.npz"))
 
+    def newest(self):
+        return max((int(path.stem.partition("-")[2]) for path in self.checkpoints()), default=0)
+
     def strike(self, stage, kind, seconds):
         """What went wrong; or nothing; or None, if the stage ended before the fault."""
-        with background(
-            self.folder, "dvc", "repro", "--force", "--single-item", stage, **self.variables
-        ) as dvc:
-            wait_for(lambda: "Running stage" in dvc.log.read_text() or dvc.poll() is not None)
+        command = "dvc", "repro", "--force", "--single-item", stage
+        with background(self.folder, *command, **self.variables) as dvc:
+            wait_for_line(dvc, "Running stage")
+            if stage == "train":
+                wait_for(lambda: self.newest() > self.saved or dvc.poll() is not None)
+                if self.saved and f"from iteration {self.saved} " not in dvc.log.read_text():
+                    return f"it did not go on from iteration {self.saved}: {dvc.log}"
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return f"it failed by itself: {dvc.log}" if dvc.wait(seconds) else None
-            family, before = psutil.Process(dvc.pid).children(recursive=True), self.checkpoints()
-            self._inject(kind, dvc, family)
-            dvc.wait(300)
-            with contextlib.suppress(TimeoutError):
+            family = [psutil.Process(dvc.pid), *psutil.Process(dvc.pid).children(recursive=True)]
+            self._inject(kind, dvc, family[1:])
+            if kind in ("no room on disk", "tracking server away"):
+                dvc.wait(300)  # it goes on until it next writes
+            try:
                 wait_for(lambda: not any(map(is_alive, family)), 30)
-            if any(map(is_alive, family)):
-                return "a process was left behind"
+            except TimeoutError:
+                return f"a process was left behind: {dvc.log}"
         if kind == "tracking server away":
             self.start_server()
-        if kind == "damaged checkpoint" and self.checkpoints():
-            self.checkpoints()[-1].write_bytes(self.checkpoints()[-1].read_bytes()[:-999])
-        return "a checkpoint was lost" if self.checkpoints()[-1:] < before[-1:] else ""
+        self.saved = self.newest()
+        if kind == "damaged checkpoint":
+            *_, intact, last = self.checkpoints()
+            last.write_bytes(last.read_bytes()[:-999])
+            self.saved = int(intact.stem.partition("-")[2])
+            return self._recover()
+        return "" if dvc.returncode else None
+
+    def _recover(self):
+        with background(self.folder, "dvc", "repro", "train", **self.variables) as dvc:
+            wait_for_line(dvc, "Continuing run")
+        return "" if f"from iteration {self.saved} " in dvc.log.read_text() else "it was used"
 
     def _inject(self, kind, dvc, family):
         if kind == "tracking server away":
@@ -121,11 +140,15 @@ def run_chain(victim, faults, durations, rng):
     """Yields each fault with what went wrong. Where a stage outruns its fault, it runs again."""
     for stage in STAGES:
         for kind in (kind for at, kind in faults if at == stage):
-            # Training keeps its progress, so a late fault would leave none for the next to hit.
-            seconds = rng.uniform(0.1, 0.45 if stage == "train" else 0.9) * durations[stage]
-            while (trouble := victim.strike(stage, kind, seconds)) is None:
-                seconds *= 0.7
-            yield stage, kind, seconds, trouble
+            seconds, trouble = (
+                rng.uniform(0.1, 0.9) * (2 if stage == "train" else durations[stage]),
+                None,
+            )
+            for _ in range(5):
+                if (trouble := victim.strike(stage, kind, seconds)) is not None:
+                    break
+                seconds *= 0.6
+            yield stage, kind, seconds, "it never struck" if trouble is None else trouble
         victim.finish(stage)
 
 
@@ -144,7 +167,9 @@ def main():
                 for stage, kind, seconds, trouble in run_chain(victim, faults, durations, rng):
                     passed += not trouble
                     print(
-                        f"{stage:9}{seconds:5.1f} s  {kind:21}{trouble}", file=terminal, flush=True
+                        f"{stage:9}{seconds:5.1f} s  {kind:21}{victim.saved:3} saved  {trouble}",
+                        file=terminal,
+                        flush=True,
                     )
                 same = victim.outcome() == calm.outcome()
             print(f"{name}: the outcome is {'the same' if same else 'DIFFERENT'}", file=terminal)
