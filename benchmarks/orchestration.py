@@ -1,9 +1,9 @@
 """What the pipeline's tools cost, and whether memory grows.
 
 python -m benchmarks.orchestration overhead FOLDER    # `dvc repro` beside the same work, bare
-python -m benchmarks.orchestration memory FOLDER      # 200 iterations in one process, after that
+python -m benchmarks.orchestration memory FOLDER      # the peak in each chunk of 200 iterations
 
-Both use the default parameters, in a new workspace.
+Both use the default parameters in a new workspace, the second with less work for the picker.
 """
 
 import argparse
@@ -11,23 +11,29 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import psutil
+from ruamel.yaml import YAML
 
+from enero.datasets.splits import build_split
+from enero.datasets.store import SPLITS, read_split, write_split
+from enero.evaluation import files
+from enero.evaluation.scores import all_methods, score
 from enero.settings import load_settings
+from enero.training.checkpoints import latest_checkpoint
+from enero.training.chunk import use_one_thread
+from enero.training.loop import train_until
+from enero.training.results import read_record
+from enero.workspace import silence_telemetry
 
 
 def bare_pipeline(folder: Path) -> None:
     """The stages' own work in one process: no DVC, Prefect, MLflow or chunks."""
-    from enero.datasets.splits import build_split
-    from enero.datasets.store import SPLITS, read_split, write_split
+    silence_telemetry()
     from enero.datasets.validation import validate_data
-    from enero.evaluation import files
-    from enero.evaluation.scores import all_methods, score
-    from enero.training.checkpoints import latest_checkpoint
-    from enero.training.chunk import use_one_thread
-    from enero.training.loop import train_until
 
     settings = load_settings()
     use_one_thread()
@@ -48,27 +54,36 @@ def bare_pipeline(folder: Path) -> None:
 def overhead() -> None:
     started = time.perf_counter()
     bare_pipeline(Path("bare"))
-    bare = time.perf_counter() - started
+    bare, started = time.perf_counter() - started, time.perf_counter()
     subprocess.run(["dvc", "repro"], check=True, capture_output=True)
-    whole = time.perf_counter() - started - bare
+    whole = time.perf_counter() - started
     print(f"Bare {bare:.0f} s, `dvc repro` {whole:.0f} s: orchestration is {1 - bare / whole:.1%}")
+    checkpoint = latest_checkpoint(Path("bare/run"))
+    assert checkpoint
+    alone, within = (
+        np.diff([row.get("total/seconds", 0) for row in history])
+        for history in (checkpoint.history, read_record(Path("models")).history)
+    )
+    print(f"The same iteration took {np.median(within / alone):.2f} × as long in the pipeline.")
 
 
 def memory() -> None:
-    from enero.training.chunk import use_one_thread
-    from enero.training.loop import train_until
-
-    def show(iteration: int, _: object) -> None:
-        if iteration % 20 == 0:
-            print(f"{iteration:4}{psutil.Process().memory_info().rss / 2**20:6.0f} MiB", flush=True)
-
-    lighter = {
-        "train.iterations": 200,
-        "train.validate_every": 50,
-        "picker.topologies_per_iteration": 1,
-    }
-    use_one_thread()
-    train_until(200, Path("memory"), load_settings().changed(lighter, ""), Path("bare"), show)
+    """Resident memory of the flow, its Prefect server and the chunk, every half second."""
+    parameters = YAML().load(Path("params.yaml"))
+    parameters["train"].update(iterations=200, validate_every=50)
+    parameters["picker"]["topologies_per_iteration"] = 1
+    YAML().dump(parameters, Path("params.yaml"))
+    subprocess.run(["dvc", "repro", "validate"], check=True, capture_output=True)
+    peaks: dict[int, int] = {}
+    with psutil.Popen([sys.executable, "-m", "flows.train"]) as flow:
+        while flow.poll() is None:
+            with suppress(psutil.NoSuchProcess):
+                family = [flow, *flow.children(recursive=True)]
+                total = sum(process.memory_info().rss for process in family)
+                for chunk in (each for each in family if "enero.training.chunk" in each.cmdline()):
+                    peaks[chunk.pid] = max(peaks.get(chunk.pid, 0), total)
+            time.sleep(0.5)
+    print("Peak MiB, by chunk:", *(f"{peak / 2**20:.0f}" for peak in peaks.values()))
 
 
 def main() -> None:

@@ -24,7 +24,7 @@ def refusal(address, job):
     return json.load(raised.value)["message"]
 
 
-@pytest.mark.long
+@pytest.mark.slow
 def test_it_serves_the_commands_plan_from_its_own_requirements(state, submit, tmp_path):
     submit(GOOD)
     (model,) = state.glob("artifacts/*/artifacts/model-*")
