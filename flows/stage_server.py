@@ -1,7 +1,8 @@
-"""A Prefect server for one stage, where no other is set. It ends soon after the stage does.
+"""A Prefect server for the stages of one DVC command, where no other is set. It ends with that.
 
-Prefect's own temporary server starts only once the stage has imported everything, and is waited
-for at both ends. This one starts beside the imports, and requests queue on its socket meanwhile.
+Prefect's own temporary server starts anew for each stage, only once that has imported everything,
+and is waited for at both ends. This one starts beside the first stage's imports, and requests
+queue on its socket meanwhile.
 """
 
 import os
@@ -9,15 +10,16 @@ import socket
 import subprocess
 import sys
 import threading
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
-from enero.lifeline import when_parent_ends
 from enero.workspace import pipeline_state
 
 _SECONDS_TO_STOP = 10
-_started: list[subprocess.Popen[bytes]] = []  # to keep its pipe open
 
 
 def start_unless_set() -> None:
@@ -26,30 +28,56 @@ def start_unless_set() -> None:
     own_home = os.environ["PREFECT_HOME"] == str(home)
     if os.environ.get("PREFECT_API_URL") or not own_home or any(map(Path.exists, settings_files)):
         return
+    owner = _owner()
+    port = _port_of_running(home, owner) or _start(home, owner)
+    os.environ["PREFECT_API_URL"] = f"http://127.0.0.1:{port}/api"
+    os.environ.setdefault("PREFECT_UI_URL", "http://127.0.0.1:4200")  # that of `enero ui`
+
+
+def _owner() -> str:
+    """The id of the DVC command that runs this stage, directly or by a shell; or else our own."""
+    for process in psutil.Process().parents()[:2] if "DVC_ROOT" in os.environ else ():
+        with suppress(psutil.Error):
+            if any(Path(word).name == "dvc" for word in process.cmdline()[:3]):
+                return str(process.pid)
+    return str(os.getpid())
+
+
+def _port_of_running(home: Path, owner: str) -> str | None:
+    with suppress(OSError, ValueError, psutil.Error):
+        *_, its_owner, port = psutil.Process(int((home / "server.pid").read_text())).cmdline()
+        if its_owner == owner:
+            return port
+    return None
+
+
+def _start(home: Path, owner: str) -> str:
     with socket.create_server(("127.0.0.1", 0)) as listener, (home / "server.log").open("w") as log:
-        os.environ["PREFECT_API_URL"] = "http://{}:{}/api".format(*listener.getsockname())
-        os.environ.setdefault("PREFECT_UI_URL", "http://127.0.0.1:4200")  # that of `enero ui`
-        command = [sys.executable, "-P", __file__, str(listener.fileno())]
+        port = str(listener.getsockname()[1])
         # In a session of its own, so that it is there to record a stage's Ctrl-C.
         server = subprocess.Popen(
-            command,
-            stdin=subprocess.PIPE,
+            [sys.executable, "-P", __file__, str(listener.fileno()), owner, port],
+            stdin=subprocess.DEVNULL,
             stdout=log,
             stderr=log,
             pass_fds=[listener.fileno()],
             start_new_session=True,
         )
-        _started.append(server)
+    (home / "server.pid").write_text(str(server.pid))
+    return port
 
 
-def _serve(listener: socket.socket) -> None:
-    def stop() -> None:
+def _serve(listener: socket.socket, owner: psutil.Process) -> None:
+    def stop_with_owner() -> None:
+        with suppress(psutil.NoSuchProcess):
+            while owner.is_running() and owner.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(0.5)
         threading.Timer(_SECONDS_TO_STOP if servers else 0, os._exit, [1]).start()
         for server in servers:
             server.should_exit = True
 
     servers: list = []
-    when_parent_ends(stop)
+    threading.Thread(target=stop_with_owner, daemon=True).start()
     import asyncio
 
     import uvicorn
@@ -73,4 +101,4 @@ def _serve(listener: socket.socket) -> None:
 
 
 if __name__ == "__main__":
-    _serve(socket.socket(fileno=int(sys.argv[1])))
+    _serve(socket.socket(fileno=int(sys.argv[1])), psutil.Process(int(sys.argv[2])))

@@ -86,6 +86,7 @@ class Victim:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 return f"it failed by itself: {dvc.log}" if dvc.wait(seconds) else None
             family = [psutil.Process(dvc.pid), *psutil.Process(dvc.pid).children(recursive=True)]
+            family += servers_of(self.folder)
             self._inject(kind, dvc, family[1:])
             if kind in ("no room on disk", "tracking server away"):
                 dvc.wait(300)  # it goes on until it next writes
@@ -134,6 +135,14 @@ class Victim:
         champion = client.get_model_version_by_alias("enero", "champion").tags["weights"]
         weights = (self.folder / "models/policy.npz").read_bytes()
         return weights, champion, len(client.search_model_versions()), len(runs), steps
+
+
+def servers_of(workspace):
+    """The stages' Prefect server, which outlives the stage that started it."""
+    with contextlib.suppress(OSError, ValueError, psutil.Error):
+        server = psutil.Process(int((workspace / ".enero/prefect/server.pid").read_text()))
+        return [server] * any(str(workspace) in word for word in server.cmdline())
+    return []
 
 
 def run_chain(victim, faults, durations, rng):

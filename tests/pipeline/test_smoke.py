@@ -3,8 +3,10 @@
 import json
 import re
 import sys
+from contextlib import suppress
 
 import pandas as pd
+import psutil
 import pytest
 
 from enero.tracking.registry import Registry
@@ -15,6 +17,7 @@ from tests.workspaces import (
     background,
     fetch,
     free_port,
+    is_alive,
     set_parameters,
     shell,
     stages_in,
@@ -54,6 +57,12 @@ def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
     )
     output = shell(workspace, sys.executable, "-c", script, *square_files)
     assert output == "models:/enero/1 (champion) set()\n"
+
+
+def test_the_stages_prefect_server_ends_with_dvc(workspace):
+    with suppress(psutil.NoSuchProcess):
+        server = psutil.Process(int((workspace / ".enero/prefect/server.pid").read_text()))
+        assert wait_for(lambda: not is_alive(server), 30)
 
 
 def test_only_what_changed_runs_again(workspace):
