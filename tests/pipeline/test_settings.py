@@ -17,7 +17,7 @@ def load_edited(tmp_path, old, new):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("  clip:", "  klip:", "train: There is no key 'klip'. Did you mean 'clip'?"),
+        ("clip: 0.2", "klip: 0.2", "train: There is no key 'klip'. Did you mean 'clip'?"),
         ("promote:", "promot:", "Did you mean 'promote'?"),
         ("clip: 0.2", "clip: -1", "train.clip: Input should be greater than 0"),
         ("clip: 0.2", "clip: true", "train.clip: Input should be a valid number"),

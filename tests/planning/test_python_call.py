@@ -89,7 +89,8 @@ def test_the_shipped_model_is_small_and_is_the_default_outside_a_workspace():
 def test_ctrl_c_gives_the_best_plan_so_far():
     topology, volumes = square()
     volumes[0, 3] = 9  # cannot be split, so the search never reaches the bound and stops by itself
-    usual, finished = signal.getsignal(signal.SIGINT), threading.Event()
+    usual, finished = signal.default_int_handler, threading.Event()
+    signal.signal(signal.SIGINT, usual)  # a shell's background job starts with it ignored
 
     def press_once_planning():
         while signal.getsignal(signal.SIGINT) is usual and not finished.wait(0.01):
