@@ -49,16 +49,22 @@ def lease(client: MlflowClient, model: str) -> Iterator[Callable[[], bool]]:
 def _acquire(client: MlflowClient, name: str, holder: dict[str, str]) -> None:
     last_beat, heard = None, time.monotonic()  # by our own clock, as the machines' may differ
     while True:
-        try:
+        with _passing_over("RESOURCE_ALREADY_EXISTS"):
             client.create_registered_model(name, holder, _PURPOSE)
             return
-        except MlflowException as error:
-            if error.error_code != "RESOURCE_ALREADY_EXISTS":
-                raise
         time.sleep(0.5)
-        with suppress(MlflowException):  # it may have been released meanwhile
+        with _passing_over("RESOURCE_DOES_NOT_EXIST"):  # it may have been released meanwhile
             beat = client.get_registered_model(name).last_updated_timestamp
             if beat != last_beat:
                 last_beat, heard = beat, time.monotonic()
             elif time.monotonic() - heard > QUIET_SECONDS:
                 client.delete_registered_model(name)
+
+
+@contextmanager
+def _passing_over(code: str) -> Iterator[None]:
+    try:
+        yield
+    except MlflowException as error:
+        if error.error_code != code:
+            raise

@@ -1,9 +1,12 @@
 import json
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from mlflow.exceptions import MlflowException
 
 import enero
 from enero.agents.catalogue import save_model
@@ -74,6 +77,19 @@ def test_the_lock_of_a_dead_process_is_taken_over(state, submit, monkeypatch):
     monkeypatch.setattr(lease, "QUIET_SECONDS", 1.0)
     Registry(state, "enero").client.create_registered_model("enero" + lease.SUFFIX)
     assert submit(GOOD) == (1, "promoted")
+
+
+def test_a_dead_lock_that_the_store_cannot_remove_is_an_error_and_no_endless_wait(
+    state, monkeypatch
+):
+    monkeypatch.setattr(lease, "QUIET_SECONDS", 1.0)
+    registry = Registry(state, "enero")
+    registry.client.create_registered_model("enero" + lease.SUFFIX)
+    refusal = "BEFORE DELETE ON registered_models BEGIN SELECT RAISE(ABORT, 'full'); END"
+    with closing(sqlite3.connect(state / "mlflow.db")) as store:
+        store.execute(f"CREATE TRIGGER refusal {refusal}")
+    with pytest.raises(MlflowException, match="full"), registry.locked():
+        pass
 
 
 def test_a_holder_that_was_taken_for_dead_moves_no_alias(state, submit):
