@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from enero.formats.columns import ROLES
 from enero.formats.reading import Reading
 
 TopologyArgument = Annotated[str, Argument(help="A file, zoo:NAME or sndlib:NAME.")]
@@ -20,7 +21,11 @@ _HELP = {
     "links": "once: each listed link runs both ways. directed: one way.",
     "matrix": "Of a series, only this one (from 0), a range such as 0:24, or a time.",
     "drop_unroutable": "Leave out demands that have no path.",
+    "column": f"NAME=ROLE says what a column holds: {', '.join(ROLES)}. Repeat it for each.",
+    "in_service": "The statuses of the links that carry traffic, such as active,testing.",
+    "encoding": "Of text that is not UTF-8, such as cp1252.",
 }
+_KINDS = {"drop_unroutable": bool, "column": list[str] | None}
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:
@@ -36,7 +41,7 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     for name, text in _HELP.items():
         default = getattr(Reading, name)
         option = Option(f"--{name.replace('_', '-')}", help=text)
-        kind: Any = Annotated[bool, option] if default is False else Annotated[str | None, option]
+        kind: Any = Annotated[_KINDS.get(name, str | None), option]
         parameters[name] = template.replace(name=name, annotation=kind, default=default)
     wrapper.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
     wrapper.__annotations__ = {name: each.annotation for name, each in parameters.items()}

@@ -1,19 +1,41 @@
 """From any format's records to a topology, with a note for each assumption."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
 from enero.formats import limits
 from enero.formats.capacities import capacities_of
+from enero.formats.columns import (
+    LINK_ROLES,
+    NAMES,
+    TRAFFIC_ROLES,
+    Header,
+    require_mapped,
+    unused_note,
+)
+from enero.formats.link_states import bundle_names, in_service, two_way_records
 from enero.formats.reading import Reading
 from enero.formats.records import Network, Node
 from enero.formats.text import blaming, natural_key
 from enero.formats.weights import weights_of
 from enero.network.errors import InputError, suggestion
-from enero.network.topology import Link, Topology
+from enero.network.topology import UNUSABLE_METRIC, Topology
+
+
+class _Link(NamedTuple):
+    """One direction of a record."""
+
+    tail: int
+    head: int
+    capacity: float
+    weight: float  # NaN for a member of a bundle that leaves it to the others
+    bundle: str
+    edge: int
 
 
 def build_topology(network: Network, reading: Reading) -> Topology:
@@ -23,27 +45,28 @@ def build_topology(network: Network, reading: Reading) -> Topology:
     if not network.from_python and all(node.id.isdecimal() for node in nodes):
         nodes = sorted(nodes, key=lambda node: natural_key(node.id))
     position = _positions(nodes, network)
-    # Before capacities are read, so that a loopback needs none.
-    edges = [edge for edge in network.edges if edge.source != edge.target]
-    if loops := len(network.edges) - len(edges):
-        notes.append(f"Links from a node to itself were dropped: {loops}.")
-    if not edges:
-        raise InputError(f"{network.place}: The network has no links. Give it at least one.")
-    network = replace(network, edges=edges)
-    capacities, unit = capacities_of(network, reading, notes)
-    weights = weights_of(network, capacities, reading, notes)
-    links = _links(network, position, capacities, weights, _both_ways(network, reading, notes))
+    header = Header(
+        network.headers(), {**reading.without(TRAFFIC_ROLES).roles, **network.roles}, network.place
+    )
+    header.used.update(network.end_columns)
+    for_links = (name for name, role in reading.roles.items() if role in LINK_ROLES)
+    require_mapped(for_links, header.headers, network.place)
+    links, unit = _links(network, header, position, reading, notes)
     pairs = {link[:2] for link in links}
     if one_way := sum(pair[::-1] not in pairs for pair in pairs):
         notes.append(f"Each link is one direction. Links with no way back: {one_way}.")
     if 0 < (unnamed := sum(not node.label for node in nodes)) < len(nodes):
         notes.append(f"Nodes with no label go by their id: {unnamed}.")
+    header.note_unused("links' columns", notes)
+    if unused := {name for node in nodes for name in node.unused}:
+        notes.append(unused_note("nodes' attributes", unused))
     with blaming(network.place):
         labels = [node.label or node.id for node in nodes]
         topology = Topology.from_links(
-            labels, links, _coordinates(nodes), list(dict.fromkeys(notes))
+            labels, [link[:4] for link in links], _coordinates(nodes), list(dict.fromkeys(notes))
         )
-    return replace(topology, ids=tuple(position), unit=unit)
+    mapped = tuple(column.header for column in header.columns if column.mapped)
+    return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped)
 
 
 def _positions(nodes: list[Node], network: Network) -> dict[str, int]:
@@ -63,45 +86,72 @@ def _positions(nodes: list[Node], network: Network) -> dict[str, int]:
 
 
 def _links(
-    network: Network,
-    position: dict[str, int],
-    capacities: np.ndarray,
-    weights: np.ndarray,
-    both_ways: list[bool],
-) -> list[Link]:
-    groups: list[list[Link]] = []
-    for edge, capacity, weight, both in zip(
-        network.edges, capacities.tolist(), weights.tolist(), both_ways, strict=True
+    network: Network, header: Header, position: dict[str, int], reading: Reading, notes: list[str]
+) -> tuple[list[_Link], float | None]:
+    """The directed links that the IGP uses, and the unit of their capacities."""
+    # Loops and links out of service go before capacities are read, so that they need none.
+    edges = [edge for edge in network.edges if edge.source != edge.target]
+    if loops := len(network.edges) - len(edges):
+        notes.append(f"Links from a node to itself were dropped: {loops}.")
+    network = replace(network, edges=edges)
+    if not any(working := in_service(network, header, reading, notes)):
+        raise InputError(f"{network.place}: The network has no links in service. Give it one.")
+    by_direction = header.named(NAMES["capacity"] + NAMES["weight"])
+    has_reverse = any(column.direction == "reverse" for column in by_direction)
+    two_way = list(compress(two_way_records(network, header, reading, has_reverse, notes), working))
+    network = replace(network, edges=list(compress(edges, working)))
+    bundles = bundle_names(network, header)
+    capacities, unit = capacities_of(network, header, reading, notes)
+    weights = weights_of(network, header, reading, bundles, notes)
+    groups = []
+    for at, (edge, capacity, weight) in enumerate(
+        zip(network.edges, capacities.T.tolist(), weights.T.tolist(), strict=True)
     ):
-        tail, head = position[edge.source], position[edge.target]
-        groups.append([(tail, head, capacity, weight), (head, tail, capacity, weight)][: 1 + both])
+        ends = position[edge.source], position[edge.target]
+        groups.append([_Link(*ends, capacity[0], weight[0], bundles[at], at)])
+        if two_way[at]:
+            groups[-1].append(_Link(*ends[::-1], capacity[1], weight[1], bundles[at], at))
     if network.sort_links:
-        groups = sorted(map(sorted, groups))
-    return [link for group in groups for link in group]
-
-
-def _both_ways(network: Network, reading: Reading, notes: list[str]) -> list[bool]:
-    """Whether each record stands for two directions."""
-    edges = network.edges
-    if reading.links:
-        return [reading.links == "once"] * len(edges)
-    if edges[0].directed is not None:
-        return [not edge.directed for edge in edges]
-    pairs = {(edge.source, edge.target) for edge in edges}
-    both = [(edge.target, edge.source) not in pairs for edge in edges]
-    if all(both) or (any(both) and network.never_mixed):
-        both = [True] * len(edges)
-        notes.append("Each link is listed once, and was taken to run both ways (--links once).")
-    elif not any(both):
-        notes.append("Each link is listed once a direction, and was taken so (--links directed).")
-    else:
-        lone = edges[both.index(True)]
+        groups = sorted(map(sorted, groups), key=lambda group: [link[:4] for link in group])
+    links = _merge_bundles([link for group in groups for link in group], network, notes)
+    if reading.weight_rule == "inverse-capacity":
+        highest = max(link.capacity for link in links)
+        return [link._replace(weight=highest / link.capacity) for link in links], unit
+    usable = [link for link in links if link.weight != UNUSABLE_METRIC]
+    if count := len(links) - len(usable):
         notes.append(
-            f"The list is mixed. Rows with a reverse row were taken as one direction each: "
-            f"{both.count(False)}. The others were taken to run both ways: {both.count(True)}, "
-            f"such as {lone.source!r} to {lone.target!r}. --links once or directed overrides this."
+            f"IS-IS does not use a link whose metric is {UNUSABLE_METRIC}. Directions left out "
+            f"for that: {count}."
         )
-    return both
+    return usable, unit
+
+
+def _merge_bundles(links: list[_Link], network: Network, notes: list[str]) -> list[_Link]:
+    """The IGP sees a bundle as one next hop, with the capacity of all its members."""
+    groups: dict[object, list[_Link]] = defaultdict(list)
+    for at, link in enumerate(links):
+        groups[(link.tail, link.head, link.bundle) if link.bundle else at].append(link)
+    merged = []
+    for members in groups.values():
+        first, weights = members[0], {link.weight for link in members if link.weight > 0}
+        if len(weights) != 1:
+            raise InputError(
+                f"{network.link(members[-1].edge)} is in a bundle whose members give "
+                f"{len(weights)} weights. A bundle has one: correct them."
+            )
+        if first.bundle == "0" and members[1:]:
+            raise InputError(
+                f"{network.link(first.edge)} is in the bundle 0, which may mean none. Give the "
+                "bundle another name, or leave the cells empty."
+            )
+        capacity = sum(link.capacity for link in members)
+        merged.append(first._replace(capacity=capacity, weight=weights.pop()))
+    if bundled := [members for members in groups.values() if members[1:]]:
+        notes.append(
+            f"The members of a bundle were taken as one link with their total capacity. "
+            f"Directions of bundles: {len(bundled)}, with {sum(map(len, bundled))} members."
+        )
+    return merged
 
 
 def _coordinates(nodes: list[Node]) -> np.ndarray | None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from enero.formats.columns import Column, find_column, stated_unit, unit_column, with_units
+from enero.formats.columns import Column, Header, stated_unit, with_units
 from enero.formats.quantities import Quantities, is_blank, quantities
 from enero.formats.reading import Reading
 from enero.formats.records import Network
@@ -19,19 +19,37 @@ class MissingCapacityError(InputError):
 
 
 def capacities_of(
-    network: Network, reading: Reading, notes: list[str]
+    network: Network, header: Header, reading: Reading, notes: list[str]
 ) -> tuple[np.ndarray, float | None]:
-    """The capacities, and their unit where anything names one."""
-    headers = network.headers()
-    column = find_column(headers, "capacity", network.place, notes)
-    option = rate_of(reading.capacity_unit or "")
+    """[direction, record], forward and then back; and their unit where anything names one."""
+    column, reverse = header.find_by_direction("capacity", notes)
     # The Zoo's LinkSpeed is a bare number, whose unit is in another attribute.
-    only_zoo = column is None or column.header == "LinkSpeed"
-    if only_zoo and {"LinkSpeedRaw", "LinkSpeedUnits", "LinkLabel"} & set(headers):
+    only_zoo = column is None or (column.header == "LinkSpeed" and not column.mapped)
+    if only_zoo and {"LinkSpeedRaw", "LinkSpeedUnits", "LinkLabel"} & set(header.headers):
         column = None
+        header.used.update(_ZOO_TEXTS, ("LinkSpeedRaw", "LinkSpeed", "LinkSpeedUnits"))
+    forward, unit = _one_direction(network, header, column, reading, notes)
+    both = np.stack([forward, forward])
+    if reverse:
+        filled, part = network.filled_in(reverse.header)
+        back, its_unit = _one_direction(part, header, reverse, reading, notes)
+        both[1, filled] = back * (its_unit / unit if unit and its_unit else 1.0)
+        notes.append(f"The capacity of the way back was read from {reverse.header!r}.")
+        if filled.any() and (unit is None) != (its_unit is None):
+            notes.append(
+                "Only one direction's capacities name a unit. Both were taken to be in it."
+            )
+        unit = unit or its_unit
+    return both, unit
+
+
+def _one_direction(
+    network: Network, header: Header, column: Column | None, reading: Reading, notes: list[str]
+) -> tuple[np.ndarray, float | None]:
+    option = rate_of(reading.capacity_unit or "")
     if column:
         unit = stated_unit(column.unit_text or network.unit, option, "capacities", notes)
-        found = _from_column(network, column, notes)
+        found = _from_column(network, column, header.unit_column(column), notes)
     else:
         unit, found = option, _from_zoo(network, notes)
     if unit is None and found.mixes_bare_and_rated():
@@ -48,9 +66,11 @@ def capacities_of(
     return values, final_unit
 
 
-def _from_column(network: Network, column: Column, notes: list[str]) -> Quantities:
+def _from_column(
+    network: Network, column: Column, units: str | None, notes: list[str]
+) -> Quantities:
     cells = network.cells(column.header)
-    if units := unit_column(network.headers(), column):
+    if units:
         cells = with_units(cells, network.cells(units))
     found = quantities(cells, network.where, network.semicolons)
     ranges = []
@@ -117,7 +137,7 @@ def _fill(
         names = network.headers()[:12]
         hint = network.capacity_hint
         if not column and missing.all() and names:
-            hint = f" None of {', '.join(names)} gives one."
+            hint = f" None of {', '.join(names)} gives one, unless --column NAME=capacity says so."
         raise MissingCapacityError(
             f"{network.link(first)} has capacity {_shown(cell)}. Links with no capacity: "
             f"{missing.sum()} of {len(missing)}.{hint} "

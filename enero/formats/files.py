@@ -9,6 +9,7 @@ from enero.formats.arrays import read_npy
 from enero.formats.delimited import read_delimited
 from enero.formats.graphml import read_graphml
 from enero.formats.node_link import read_json
+from enero.formats.reading import AS_WRITTEN, Reading
 from enero.formats.records import Contents
 from enero.formats.text import decode, encoding_of, read_bytes
 from enero.formats.workbooks import read_workbook
@@ -21,40 +22,43 @@ _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _TRAFFIC_NAME = re.compile(r"demand|traffic|matri|flow|(?<![a-z])tm(?![a-z])", re.IGNORECASE)
 
 
-def read_file(path: Path) -> Contents:
+def read_file(path: Path, reading: Reading = AS_WRITTEN) -> Contents:
     data = read_bytes(path)
     if data.startswith(b"\x93NUMPY"):
         return read_npy(path)
     if data.startswith(b"PK\x03\x04"):
-        return read_workbook(data, path)
+        return read_workbook(data, path, reading)
     if data.startswith(_PACKED):
         return Contents(otherwise="It is compressed. Unpack it.")
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         return Contents(otherwise="This is an old or locked workbook. Save it as .xlsx or CSV.")
-    head = data[:_HEAD_BYTES].decode(encoding_of(data), errors="replace").lstrip()
+    head = data[:_HEAD_BYTES].decode(encoding_of(data, reading.encoding), errors="replace").lstrip()
     if not head:
         return Contents(otherwise="The file is empty. Export it again.")
     if head.startswith("```"):
         return Contents(otherwise="It starts with a Markdown code fence. Remove the ``` lines.")
     if "\0" in head:
-        return Contents(otherwise="It holds NUL bytes, so it is not text. Save it as UTF-8.")
+        return Contents(
+            otherwise="It holds NUL bytes, so it is not UTF-8 text. Give its --encoding."
+        )
     if re.match(r"<(\?xml|!|(\w+:)?(graphml|network)\b)", head):
         return _read_xml(data, path)
     if re.match(r'\{|/[/*].*\s+\{|\[\s*[]\[{"\d]', head):
-        return read_json(decode(data, path), path)
+        return read_json(decode(data, path, reading.encoding), path)
     for pattern, read in (
         (sndlib.START, sndlib.read_sndlib_native),
         (repetita.SECTION, repetita.read_repetita),
-        (gml.START, gml.read_gml),
     ):
         if pattern.search(head):
-            return read(decode(data, path), path)
-    return read_delimited(data, head, path)
+            return read(decode(data, path, reading.encoding), path)
+    if gml.START.search(head):
+        return gml.read_gml(data, path, reading.encoding)
+    return read_delimited(data, head, path, reading)
 
 
-def kind_of(path: Path) -> Kind:
-    """What a file holds, with no topology or option needed. A damaged file raises `InputError`."""
-    contents = read_file(path)
+def kind_of(path: Path, reading: Reading = AS_WRITTEN) -> Kind:
+    """What a file holds, with no topology needed. A damaged file raises `InputError`."""
+    contents = read_file(path, reading)
     if contents.undecided:  # source, destination and `bw` could be links or demands
         return "traffic" if _TRAFFIC_NAME.search(f"{path.parent.name}/{path.name}") else "topology"
     if contents.network:

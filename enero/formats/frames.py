@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from enero.formats import limits
-from enero.formats.columns import ENDS, find_column, require_column
+from enero.formats.columns import ENDS, Header
 from enero.formats.reading import Reading
 from enero.formats.records import Demands, Edge, Network, Node
 from enero.network.errors import InputError, suggestion
@@ -18,12 +18,16 @@ def network_of_frame(frame: pd.DataFrame, reading: Reading) -> Network:
     limits.LINKS.check(len(frame), "topology")
     frame = frame.rename(columns=str)
     network, headers = Network("topology", [], [], "row", from_python=True), list(frame.columns)
-    for role in ("capacity", "weight"):  # a repeated header would be lost in the attributes
-        find_column(headers, role, network.place, [])
-    for header in [] if reading.weights or "weight" in headers else headers:
-        if hint := suggestion(header, ["weight"], cutoff=0.8):
-            raise InputError(f"The frame's column {header!r} would be ignored.{hint}")
-    ends = [require_column(headers, end, network.place, network.notes).header for end in ENDS]
+    header = Header(headers, reading.roles, network.place)
+    header.refuse_repeats()
+    for column in [] if reading.weights or "weight" in headers else header.columns:
+        if (
+            not column.mapped
+            and not column.direction
+            and (hint := suggestion(column.header, ["weight"], cutoff=0.8))
+        ):
+            raise InputError(f"The frame's column {column.header!r} would be ignored.{hint}")
+    network.end_columns = ends = tuple(header.require(end, network.notes).header for end in ENDS)
     rows = frame.itertuples(index=False, name=None)
     named = zip(_labels(frame[ends[0]]), _labels(frame[ends[1]]), rows, strict=True)
     for number, (source, target, cells) in enumerate(named):
@@ -34,10 +38,10 @@ def network_of_frame(frame: pd.DataFrame, reading: Reading) -> Network:
     return network
 
 
-def demands_of_frame(frame: pd.DataFrame, topology: Topology) -> Demands:
+def demands_of_frame(frame: pd.DataFrame, topology: Topology, reading: Reading) -> Demands:
     """Rows of source, destination, volume and perhaps time; or a matrix indexed by source."""
     headers = _labels(frame.columns)
-    if headers and set(headers) <= set(topology.labels):
+    if headers and set(map(str.casefold, headers)) <= set(map(str.casefold, topology.labels)):
         sources = [source for source in _labels(frame.index) for _ in headers]
         cells = _volumes(frame.to_numpy().ravel())
         return Demands(
@@ -48,10 +52,10 @@ def demands_of_frame(frame: pd.DataFrame, topology: Topology) -> Demands:
             cells,
         )
     frame, notes = frame.rename(columns=str), list[str]()
-    source, destination, volume = (
-        require_column(headers, role, "traffic", notes) for role in (*ENDS, "volume")
-    )
-    time = find_column(headers, "time", "traffic", notes)
+    header = Header(headers, reading.roles, "traffic")
+    source, destination, volume = (header.require(role, notes) for role in (*ENDS, "volume"))
+    time = header.find("time", notes)
+    header.note_unused("traffic's columns", notes)
     return Demands(
         "traffic",
         lambda row: f"traffic, row {row}",
@@ -61,6 +65,7 @@ def demands_of_frame(frame: pd.DataFrame, topology: Topology) -> Demands:
         _labels(frame[time.header]) if time else None,
         unit=volume.unit_text,
         notes=notes,
+        headers=headers,
     )
 
 

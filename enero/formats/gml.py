@@ -7,17 +7,25 @@ from typing import Any
 
 from enero.formats import limits
 from enero.formats.records import Contents, Edge, Network, Node
-from enero.formats.text import as_name
+from enero.formats.text import EncodingError, as_name, decode
 from enero.network.errors import InputError
 
-START = re.compile(r"(?:^|[\r\n])[ \t]*graph\s*\[", re.IGNORECASE)
+# Keys such as Creator and Version may come first, on the same line.
+START = re.compile(
+    r'(?:^|[\r\n])[ \t]*+(?:\w++[ \t]++(?:"[^"\n]*+"|[\d.]++)[ \t]*+){0,20}graph\s*\[',
+    re.IGNORECASE,
+)
 _TOKEN = re.compile(r'"[^"]*"|#[^\n]*|[][\n"]|[^][\s"]+')
 _ENTITY = re.compile(r"&(?:#\d{1,7}|#x[\da-fA-F]{1,6}|\w{1,32});")
 
 Entry = tuple[str, Any, int]  # key, text or list of entries, line
 
 
-def read_gml(text: str, path: Path) -> Contents:
+def read_gml(data: bytes, path: Path, encoding: str | None) -> Contents:
+    try:
+        text = decode(data, path, encoding)
+    except EncodingError:  # the format prescribes Latin-1, though most tools now write UTF-8
+        text = decode(data, path, encoding or "latin-1")
     limits.ITEMS.check(text.count("[") + text.count("\n"), path)
     entries = _parse(re.sub(r"\r\n?", "\n", text), path)
     graphs = [value for key, value, _ in entries if key.lower() == "graph"]

@@ -22,4 +22,6 @@ def network_of_graph(graph: nx.Graph) -> Network:
         )
         for number, (tail, head, data) in enumerate(graph.edges(data=True), start=1)
     ]
-    return Network("topology", nodes, edges, "edge", from_python=True)
+    return Network(
+        "topology", nodes, edges, "edge", from_python=True, unordered=not graph.is_directed()
+    )

@@ -1,8 +1,12 @@
 """Where in a table its matrix lies, and which row names the columns."""
 
-from enero.formats.quantities import is_quantity
+import numpy as np
+
+from enero.formats.columns import unused_note
+from enero.formats.quantities import is_quantity, quantities
 from enero.formats.records import Row, Table
 from enero.formats.tables import is_numeric_row
+from enero.formats.text import TOTAL
 from enero.network.errors import InputError
 
 
@@ -63,10 +67,8 @@ def header_and_body(
 def _tidied(
     header: Row, body: list[Row], known: set[str], notes: list[str]
 ) -> tuple[Row, list[Row]]:
-    """With the column of names first, no column of remarks, and the nodes' own letter case."""
-    spelling = {name.casefold(): name for name in sorted(known)}
-    one_spelling = len(spelling) == len(known)
-    top = [spelling.get(name.casefold(), name) if one_spelling else name for name in header[1]]
+    """With the column of names first, and no column of remarks."""
+    top = header[1]
     texts = [
         at
         for at, name in enumerate(top)
@@ -75,10 +77,61 @@ def _tidied(
     names = [at for at in texts if body[0][1][at] in known][:1]
     remarks = set(texts) - set(names or [0])
     if remarks:
-        notes.append(f"Columns with no numbers were left out, such as {top[min(remarks)]!r}.")
+        notes.append(unused_note("matrix's columns", {top[at] for at in remarks}))
     order = names + [at for at in range(len(top)) if at not in remarks and [at] != names]
     rows = [(line, [cells[at] for at in order]) for line, cells in [(header[0], top), *body]]
     return rows[0], rows[1:]
+
+
+def without_totals(
+    table: Table, header: Row, body: list[Row], known: set[str], notes: list[str]
+) -> tuple[Row, list[Row]]:
+    """A pivot table's last column and row, once they are seen to agree with the rest."""
+    line, top = header
+    body = [row for row in body if row[1][0] != "(blank)" or any(row[1][1:])] or body
+    names = top[-1], body[-1][1][0]
+    # Whatever the language, both margins have one name, and it is no node's.
+    across, down = (
+        name not in known and not is_quantity(name) and (names[0] == names[1] or TOTAL.search(name))
+        for name in names
+    )
+    width = len(body[0][1]) - 1
+    if not (across or down) or width < 1 + bool(across) or len(body) < 1 + bool(down):
+        return header, body
+    cells = [cell for _, cells in body for cell in cells[1:]]
+    values = quantities(cells, lambda at: table.at(body[at // width][0]), table.semicolons).values
+    grid = values.reshape(len(body), width)
+    inner = grid[: -1 if down else None, : -1 if across else None]
+    for wanted, parts, totals, kind in (
+        (across, inner, grid[:, -1], "row"),
+        (down, inner.T, grid[-1], "column"),
+    ):
+        for at in _disagreeing(parts, totals[: len(parts)]) if wanted else ():
+            raise InputError(
+                f"{table.at(body[at if kind == 'row' else -1][0])}: The total {totals[at]:g} does "
+                f"not agree with its {kind}, whose sum is {np.nansum(parts[at]):g}. Export the "
+                "whole table again, or remove the totals."
+            )
+    notes.append(
+        f"{names[not across]!r} holds totals. They agree with the rest, and were left out."
+    )
+    keep = -1 if across else None
+    rows = [(line, cells[:keep]) for line, cells in body[: -1 if down else None]]
+    return (line, top[:keep]), rows
+
+
+def _disagreeing(parts: np.ndarray, totals: np.ndarray) -> np.ndarray:
+    """The rows whose total is not their sum, mean or peak, but for cells that were rounded."""
+    counts, totals = np.isfinite(parts).sum(axis=1), np.nan_to_num(totals)
+    parts = np.nan_to_num(parts)
+    places = next((n for n in range(7) if np.allclose(parts, parts.round(n), 1e-12, 0)), 7)
+    slack = 0.5 * 10.0**-places * (counts + 1) + 1e-9 * totals
+    sums = parts.sum(axis=1)
+    fits = [
+        np.abs(each - totals) <= slack
+        for each in (sums, sums / np.maximum(counts, 1), parts.max(axis=1))
+    ]
+    return np.flatnonzero(~max(fits, key=np.count_nonzero))
 
 
 def _starts_with_names(rows: list[Row], size: int, known: set[str]) -> bool:

@@ -6,13 +6,14 @@ from itertools import takewhile
 import numpy as np
 
 from enero.formats import limits
-from enero.formats.columns import column_of
+from enero.formats.columns import NAMES, Header, column_of
 from enero.formats.demands import time_slots, volumes_of
-from enero.formats.grid_layout import header_and_body
+from enero.formats.grid_layout import header_and_body, without_totals
 from enero.formats.naming import nodes_named, order_note
 from enero.formats.quantities import is_blank
 from enero.formats.reading import Reading
 from enero.formats.records import Matrix, Row, Table
+from enero.formats.tables import TOP_ROWS
 from enero.formats.text import as_name
 from enero.network.errors import InputError
 from enero.network.topology import Topology
@@ -27,7 +28,14 @@ def matrices_of_grid(
     notes += table.notes
     size, known = topology.node_count, {*topology.labels, *topology.ids}
     known |= {f"{name}.0" for name in known if name.isdecimal()}  # as floats are saved
+    in_small_letters = {name.casefold() for name in known}
+    margins = [
+        cells[: 3 if at > TOP_ROWS else size + 3] for at, (_, cells) in enumerate(table.rows)
+    ]
+    known |= {cell for cells in margins for cell in cells if cell.casefold() in in_small_letters}
     header, body = header_and_body(table, size, known, notes)
+    if header:
+        header, body = without_totals(table, header, body, known, notes)
     width, turned = len(body[0][1]), False
     if header:
         top = header[1]
@@ -46,7 +54,7 @@ def matrices_of_grid(
         names = columns + (firsts or columns)
         nodes = nodes_named(names, topology, lambda at: table.at(lines[at]), notes)
         down, across = nodes[width:, None], nodes[:width]
-        turned = bool(header and corner and _TURNED.fullmatch(top[0]))
+        turned = bool(header and corner and _is_turned(table, header))
         pairs = (across * size + down if turned else down * size + across).ravel()
     elif width == size * size or (width == size and len(body) % size == 0):
         pairs = np.arange(size * size)
@@ -80,6 +88,14 @@ def matrices_of_grid(
         return [Matrix("", pairs, row, unit) for row in rows]
     order = np.argsort(time_slots(firsts, table.place, notes)[1], kind="stable")
     return [Matrix(firsts[row], pairs, rows[row], unit) for row in order]
+
+
+def _is_turned(table: Table, header: Row) -> bool:
+    """Whether the corner says `to\\from`, or a pivot table has its sources across the top."""
+    line, top = header
+    above = Header([cell for at, cells in table.rows[:TOP_ROWS] if at < line for cell in cells], {})
+    pivoted = column_of(top[0]).name in NAMES["destination"] and above.named(NAMES["source"])
+    return bool(pivoted or _TURNED.fullmatch(top[0]))
 
 
 def _unit_above(table: Table, first_line: int) -> str:

@@ -9,12 +9,13 @@ import numpy as np
 
 from enero.formats.arrays import matrices_of_array, network_of_array
 from enero.formats.assembly import build_topology
-from enero.formats.demands import matrices_of_demands
+from enero.formats.bare_lists import bare_links, lists_numbered_pairs
+from enero.formats.columns import LINK_ROLES, TRAFFIC_ROLES, require_mapped
 from enero.formats.files import read_file
 from enero.formats.hub import COLLECTIONS, read_hub
 from enero.formats.naming import numbers_mislead, order_note
 from enero.formats.reading import AS_WRITTEN, Reading
-from enero.formats.records import Contents, Matrix, Network
+from enero.formats.records import Contents, Matrix, Network, Table
 from enero.formats.series import build_series
 from enero.formats.traffic_files import files_in, matrices_in, matrices_in_files
 from enero.formats.unroutable import routable_only
@@ -28,7 +29,7 @@ _ORDER = "Give the topology first and the traffic second."
 def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
     if isinstance(source, Topology):
         return source
-    return build_topology(_network(source, reading), reading)
+    return build_topology(_network(source, reading.without(TRAFFIC_ROLES)), reading)
 
 
 def as_series(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> Series:
@@ -42,9 +43,10 @@ def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
     if isinstance(source, str) and source == "gravity":
         from enero.formats.gravity import gravity_series
 
+        require_mapped(reading.roles, topology.mapped_columns, "topology")
         return gravity_series(topology)
     notes: list[str] = []
-    matrices = _matrices(source, topology, reading, notes)
+    matrices = _matrices(source, topology, reading.without(LINK_ROLES), notes)
     return build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
 
 
@@ -55,14 +57,17 @@ def place_of(source: Any, otherwise: str) -> str:
 
 def _network(source: Any, reading: Reading) -> Network:
     if isinstance(source, str | os.PathLike):
-        contents = _contents(source)
+        contents = _contents(source, reading)
         if contents.network:
             return contents.network
         if contents.traffic is None:
             raise InputError(f"{source}: {contents.otherwise}")
+        table = contents.traffic
+        if isinstance(table, Table) and (contents.undecided or lists_numbered_pairs(table.rows)):
+            return bare_links(table, reading)
         raise InputError(
-            f"{source}: It looks like traffic, and lists no links. {_ORDER} "
-            "A link list needs a header with source, destination and capacity."
+            f"{source}: It looks like traffic, and lists no links. {_ORDER} If it is a list of "
+            "links, name its columns with --column NAME=ROLE: source, destination and capacity."
         )
     if _is(source, "pandas", "DataFrame"):
         from enero.formats.frames import network_of_frame
@@ -84,7 +89,7 @@ def _matrices(source: Any, topology: Topology, reading: Reading, notes: list[str
     if isinstance(source, str | os.PathLike):
         if (folder := Path(source)).is_dir():
             return matrices_in_files(files_in(folder), folder, topology, reading, notes)
-        contents = _contents(source)
+        contents = _contents(source, reading)
         if matrices := matrices_in(contents, topology, reading, str(source), notes):
             return matrices
         swapped = f"It holds a topology and no traffic. {_ORDER} With no matrix, give 'gravity'. "
@@ -94,7 +99,8 @@ def _matrices(source: Any, topology: Topology, reading: Reading, notes: list[str
     if _is(source, "pandas", "DataFrame"):
         from enero.formats.frames import demands_of_frame
 
-        return matrices_of_demands(demands_of_frame(source, topology), topology, reading, notes)
+        contents = Contents(traffic=demands_of_frame(source, topology, reading))
+        return matrices_in(contents, topology, reading, "traffic", notes)
     if isinstance(source, list | tuple) and any(
         _is(each, "pandas", "DataFrame") for each in source
     ):
@@ -108,10 +114,10 @@ def _matrices(source: Any, topology: Topology, reading: Reading, notes: list[str
     )
 
 
-def _contents(source: str | os.PathLike[str]) -> Contents:
+def _contents(source: str | os.PathLike[str], reading: Reading) -> Contents:
     if isinstance(source, str) and source.startswith(tuple(f"{name}:" for name in COLLECTIONS)):
         return read_hub(source)
-    return read_file(Path(source))
+    return read_file(Path(source), reading)
 
 
 def _is(value: Any, package: str, kind: str) -> bool:

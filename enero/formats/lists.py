@@ -2,30 +2,25 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from dataclasses import replace
 
 from enero.formats import limits
-from enero.formats.columns import (
-    ENDS,
-    NAMES,
-    column_of,
-    columns_named,
-    find_column,
-    require_column,
-    unit_column,
-    with_units,
-)
+from enero.formats.columns import ENDS, NAMES, Header, with_units
 from enero.formats.records import Demands, Edge, Network, Node, Table
-from enero.formats.text import as_name, natural_key
+from enero.formats.text import TOTAL, as_name, natural_key
 from enero.network.errors import InputError
 
-_ALTERS_A_LINK = re.compile(r"^rev|(reverse|rev)$|^(\w*status|state|enabled|count|members)$")
+_NEVER_LEFT_OFF = (*ENDS, "capacity", "weight", "volume", "time")
 
 
-def check_widths(body: Table, header: list[str]) -> None:
-    width = max(index for index, name in enumerate(header) if name) + 1
+def check_widths(body: Table, header: Header) -> None:
+    width = max(index for index, name in enumerate(header.headers) if name) + 1
     # Cells are left off a row's end for an empty remark, but not for a value that is read.
-    known = {name for names in NAMES.values() for name in names}
-    needed = max(index for index, name in enumerate(header) if column_of(name).name in known) + 1
+    known = {name for role in _NEVER_LEFT_OFF for name in NAMES[role]}
+    needed = max(
+        (at + 1 for at, each in enumerate(header.columns) if each.name in known), default=0
+    )
     for line, cells in body.rows:
         if len(cells) < needed or any(cells[width:]):
             raise InputError(
@@ -34,12 +29,12 @@ def check_widths(body: Table, header: list[str]) -> None:
             )
 
 
-def _cells(body: Table, header: list[str], name: str) -> list[str]:
-    position = header.index(name)
+def _cells(body: Table, header: Header, name: str) -> list[str]:
+    position = header.headers.index(name)
     return [cells[position] if position < len(cells) else "" for _, cells in body.rows]
 
 
-def _filled(body: Table, header: list[str], name: str) -> list[str]:
+def _filled(body: Table, header: Header, name: str) -> list[str]:
     cells = _cells(body, header, name)
     if "" in cells:
         raise InputError(
@@ -49,8 +44,18 @@ def _filled(body: Table, header: list[str], name: str) -> list[str]:
     return cells
 
 
-def _ends(body: Table, header: list[str], notes: list[str]) -> list[list[str]]:
-    columns = [require_column(header, end, body.place, notes) for end in ENDS]
+def _without_totals(body: Table, header: Header, notes: list[str]) -> Table:
+    """A last row that says "Total" and lacks an end is no link or demand."""
+    last = replace(body, rows=body.rows[-1:])
+    ends = [_cells(last, header, header.require(end, []).header)[0] for end in ENDS]
+    if body.rows[1:] and "" in ends and TOTAL.search(next(filter(None, last.rows[0][1]))):
+        notes.append(f"The row of totals was left out: {body.numbering} {last.rows[0][0]}.")
+        return replace(body, rows=body.rows[:-1])
+    return body
+
+
+def _ends(body: Table, header: Header, notes: list[str]) -> list[list[str]]:
+    columns = [header.require(end, notes) for end in ENDS]
     ends = [_filled(body, header, column.header) for column in columns]
     names = {text: as_name(text) for text in {*ends[0], *ends[1]}}
     if all(re.fullmatch(r"\d+(\.0)?", name) for name in names):  # as a column of floats is saved
@@ -58,19 +63,19 @@ def _ends(body: Table, header: list[str], notes: list[str]) -> list[list[str]]:
     return [[names[text] for text in end] for end in ends]
 
 
-def link_list(body: Table, header: list[str]) -> Network:
+def link_list(body: Table, header: Header) -> Network:
     limits.LINKS.check(len(body.rows), body.place)
     network = Network(body.place, [], [], body.numbering, semicolons=body.semicolons)
-    for role in ("capacity", "weight"):  # a repeated header would be lost in the attributes
-        find_column(header, role, body.place, [])
-    if unread := [name for name in header if _ALTERS_A_LINK.search(column_of(name).name)]:
-        network.notes.append(
-            f"Each row is one working link. Not read: {', '.join(map(repr, unread[:20]))}."
-        )
+    network.end_columns = tuple(header.require(end, []).header for end in ENDS)
+    network.roles, body = header.roles, _without_totals(body, header, network.notes)
+    header.refuse_repeats()
+    blanks = [""] * len(header.headers)
     for source, target, (line, cells) in zip(
         *_ends(body, header, network.notes), body.rows, strict=True
     ):
-        attributes = {name: cell for name, cell in zip(header, cells, strict=False) if name}
+        attributes = {
+            name: cell for name, cell in zip(header.headers, cells + blanks, strict=False) if name
+        }
         network.edges.append(Edge(source, target, attributes, None, line))
     names = {name: edge.number for edge in network.edges[::-1] for name in edge[:2]}
     limits.NODES.check(len(names), body.place)
@@ -83,31 +88,84 @@ def link_list(body: Table, header: list[str]) -> Network:
                 f"{body.at(names[name])}: {name!r} and {other!r} look like one node. Spell them "
                 "the same, or name them further apart."
             )
+    network.notes += _likely_slips(network)
     return network
 
 
-def demand_list(body: Table, header: list[str]) -> Demands:
+def _likely_slips(network: Network) -> list[str]:
+    """In a list of links, a typing slip makes a new router, which has just one neighbour."""
+    neighbours, near = defaultdict(set), defaultdict(list)
+    for source, target, *_ in network.edges:
+        neighbours[source].add(target)
+        neighbours[target].add(source)
+    for name in neighbours:
+        for shorter in _less_one_letter(name):
+            near[shorter].append(name)
+    slips = {}
+    for name in (name for name, others in neighbours.items() if len(others) == 1):
+        alike = (other for shorter in _less_one_letter(name) for other in near[shorter][:20])
+        for other in sorted(set(alike) - {name} - slips.keys()):
+            if not _are_siblings(name, other):
+                slips[name] = other
+                break
+    return [
+        f"{name!r} has only one neighbour, and nearly equals {other!r}. If that is a typing slip, "
+        "correct it: they were taken as two routers."
+        for name, other in list(slips.items())[:20]
+    ]
+
+
+def _less_one_letter(name: str) -> set[str]:
+    """Two names share one of these where a letter was added, dropped, changed or moved."""
+    text = name.casefold()
+    if not 4 <= len(text) <= 100:  # short codes, such as LAX and LAS, are often that close
+        return set()
+    return {text, *(text[:at] + text[at + 1 :] for at in range(len(text)))}
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Routers of one site differ in a number or a lone letter: pe1 and pe2, ams-a and ams-b."""
+    first, second = (
+        [
+            int(part) if part.isdecimal() else part
+            for part in re.findall(r"\d{1,9}|[^\W\d_]+", name.casefold())
+        ]
+        for name in (one, other)
+    )
+    words = [
+        [part for part in parts if isinstance(part, str) and part[1:]] for parts in (first, second)
+    ]
+    return first != second and words[0] == words[1]
+
+
+def demand_list(body: Table, header: Header) -> Demands:
     notes: list[str] = []
+    body, header = (
+        _without_totals(body, header, notes),
+        Header(header.headers, header.roles, header.place),
+    )
     sources, destinations = _ends(body, header, notes)
-    volume = require_column(header, "volume", body.place, notes)
+    volume = header.require("volume", notes)
     times = None
-    if time := find_column(header, "time", body.place, []):
+    if time := header.find("time", []):
         times = _filled(body, header, time.header)
-        dates = columns_named(header, ("date", "day"))
-        clock = columns_named(header, ("time", "hour"))
+        dates, clock = header.named(("date", "day")), header.named(("time", "hour"))
         if dates and clock:
+            header.used.update((dates[0].header, clock[0].header))
             days, hours = (_filled(body, header, each[0].header) for each in (dates, clock))
             times = [
                 f"{day.removesuffix(' 00:00:00')} {hour:0>2}{':00' * hour.isdecimal()}"
                 for day, hour in zip(days, hours, strict=True)
             ]
     volumes = _cells(body, header, volume.header)
-    if units := unit_column(header, volume):
+    if units := header.unit_column(volume):
         volumes = with_units(volumes, _cells(body, header, units))
     if times is None and (other := _parts_repeats(body, header, sources, destinations)):
         notes.append(
-            f"Rows that repeat a pair differ in {other!r}. If that is a time, name it 'time'."
+            f"Rows that repeat a pair differ in {other!r}. "
+            "If that is a time, give --column NAME=time."
         )
+    header.note_unused("traffic's columns", notes)
     return Demands(
         body.place,
         lambda row: body.at(body.rows[row][0]),
@@ -118,15 +176,16 @@ def demand_list(body: Table, header: list[str]) -> Demands:
         unit=volume.unit_text,
         semicolons=body.semicolons,
         notes=notes,
+        headers=header.headers,
     )
 
 
-def _parts_repeats(body: Table, header: list[str], *ends: list[str]) -> str | None:
+def _parts_repeats(body: Table, header: Header, *ends: list[str]) -> str | None:
     """An unread column whose values tell apart all the rows that have the same ends."""
     if len(set(zip(*ends, strict=True))) == len(body.rows):
         return None
-    for name in filter(None, header[:20]):
+    for name in filter(None, header.headers[:20]):
         rows = zip(*ends, _cells(body, header, name), strict=True)
-        if column_of(name).name not in NAMES["volume"] and len(set(rows)) == len(body.rows):
+        if name not in header.used and len(set(rows)) == len(body.rows):
             return name
     return None

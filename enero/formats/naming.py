@@ -7,7 +7,7 @@ import numpy as np
 
 from enero.formats.text import as_name
 from enero.network.errors import InputError, suggestion
-from enero.network.topology import Topology
+from enero.network.topology import Topology, in_any_case
 
 
 def nodes_named(
@@ -21,6 +21,9 @@ def nodes_named(
     labels, ids = _lookup(topology.labels), _lookup(topology.ids)
     used = dict.fromkeys(names)
     by_label, by_id = ({name: _find(name, known) for name in used} for known in (labels, ids))
+    if -1 in by_label.values() and -1 in by_id.values():
+        by_label = _whatever_their_case(by_label, topology.labels, notes)
+        by_id = _whatever_their_case(by_id, topology.ids, notes)
     fits_labels, fits_ids = (-1 not in found.values() for found in (by_label, by_id))
     use_ids = fits_ids and (prefer_ids or not fits_labels)
     found = by_id if use_ids else by_label
@@ -51,6 +54,20 @@ def order_note(topology: Topology) -> str:
 def numbers_mislead(names: tuple[str, ...]) -> bool:
     """Whether nodes are called by numbers that are not their positions."""
     return all(map(str.isdecimal, names)) and names != tuple(map(str, range(len(names))))
+
+
+def _whatever_their_case(
+    found: dict[str, int], known: tuple[str, ...], notes: list[str]
+) -> dict[str, int]:
+    nodes = in_any_case([as_name(name) for name in known])
+    more = {name: nodes.get(as_name(name).casefold(), -1) for name in found if found[name] < 0}
+    if more and -1 not in more.values():
+        name = next(iter(more))
+        notes.append(
+            f"Names in the traffic that differ from the topology's in letter case: {len(more)}. "
+            f"{name!r} was taken as {known[more[name]]!r}."
+        )
+    return found | more
 
 
 def _lookup(names: tuple[str, ...]) -> dict[str, int]:

@@ -1,9 +1,12 @@
 """What a user can tell the readers about their files."""
 
 import math
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from numbers import Integral
 
+from enero.formats.columns import ROLES
 from enero.formats.units import factor_of, rate_of
 from enero.network.errors import InputError
 
@@ -19,6 +22,35 @@ class Reading:
     links: str | None = None
     matrix: str | int | None = None
     drop_unroutable: bool = False
+    column: Mapping[str, str] | Sequence[str] | None = None  # roles by name, or "NAME=ROLE"
+    in_service: Sequence[str] | None = None  # statuses, as a list or with commas between
+    encoding: str | None = None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """What `column` says, by the columns' names."""
+        if isinstance(self.column, Mapping):
+            pairs = [(str(name), "=", str(role)) for name, role in self.column.items()]
+        else:
+            pairs = [str(entry).rpartition("=") for entry in _listed(self.column)]
+        return {
+            name.strip(): re.sub("[_ ]", "-", role.strip().lower()).replace("metric", "weight")
+            for name, _, role in pairs
+        }
+
+    def without(self, roles: Sequence[str]) -> "Reading":
+        """The links and the traffic may each have a column of one name, with another meaning."""
+        kept = {name: role for name, role in self.roles.items() if role not in roles}
+        return replace(self, column=kept)
+
+    @property
+    def statuses(self) -> list[str]:
+        return [part.strip() for each in _listed(self.in_service) for part in str(each).split(",")]
+
+    @property
+    def weight_rule(self) -> str:
+        rule = (self.weights or "").lower().replace("_", "-")
+        return "inverse-capacity" if rule == "inverse" else rule
 
     def __post_init__(self) -> None:
         self._require(
@@ -42,10 +74,28 @@ class Reading:
             chosen and not str(self.matrix).startswith("-"),
             "a number from 0, a range such as 0:24, or a matrix's time",
         )
+        self._require(
+            "column",
+            all(name and role in ROLES for name, role in self.roles.items()),
+            f"NAME=ROLE, where the role is one of {', '.join(ROLES)}",
+        )
+        self._require("in_service", all(self.statuses), "statuses, such as active,testing")
+        self._require("encoding", _is_encoding(self.encoding), "one such as cp1252 or latin-1")
 
     def _require(self, field: str, good: bool, wanted: str) -> None:
         if (value := getattr(self, field)) is not None and not good:
             raise InputError(f"--{field.replace('_', '-')} is {value!r}. Give {wanted}.")
+
+
+def _listed(value: object) -> Sequence[object]:
+    return () if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+def _is_encoding(value: object) -> bool:
+    try:
+        return bool("a".encode(str(value)))
+    except (LookupError, ValueError):
+        return False
 
 
 def _is_rate(value: object) -> bool:

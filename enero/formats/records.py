@@ -1,14 +1,24 @@
 """What a file says, in one shape for every format, before any assumption is made."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from enero.formats.quantities import is_blank
 from enero.formats.text import as_name
 
 Row = tuple[int, list[str]]  # line number, cells
+
+
+_LABEL, _X, _Y = (
+    ("label", "name", "hostname"),
+    ("longitude", "lon", "lng", "x"),
+    ("latitude", "lat", "y"),
+)
+_OF_A_NODE = {"id", "pos", *_LABEL, *_X, *_Y}
 
 
 class Node(NamedTuple):
@@ -16,6 +26,7 @@ class Node(NamedTuple):
     label: str = ""
     x: Any = None
     y: Any = None
+    unused: tuple[str, ...] = ()  # the names of its other attributes
 
     @classmethod
     def described(cls, id: object, attributes: Mapping[str, Any]) -> "Node":
@@ -26,8 +37,8 @@ class Node(NamedTuple):
         def first(*keys: str) -> Any:
             return next((folded[key] for key in keys if folded.get(key) not in (None, "")), None)
 
-        x, y = first("longitude", "lon", "lng", "x"), first("latitude", "lat", "y")
-        return cls(as_name(id), as_name(first("label", "name", "hostname")), x, y)
+        unused = tuple(key for key in attributes if key.lower() not in _OF_A_NODE)
+        return cls(as_name(id), as_name(first(*_LABEL)), first(*_X), first(*_Y), unused)
 
 
 class Edge(NamedTuple):
@@ -49,8 +60,13 @@ class Network:
     capacity_hint: str = ""  # for the message about missing capacities
     semicolons: bool = False
     from_python: bool = False  # then nodes keep their order, and only `weight` is a weight
+    unordered: bool = False  # which end of a link is its source is a matter of chance
     sort_links: bool = False  # the Zoo's GML and GraphML list the same links in different orders
     never_mixed: bool = False  # either every link is listed once, or once a direction
+    end_columns: tuple[str, ...] = ("id", "key")  # the attributes that only say which link it is
+    roles: Mapping[str, str] = field(
+        default_factory=dict
+    )  # of columns, where the format fixes them
 
     def where(self, edge: int) -> str:
         return f"{self.place}, {self.numbering} {self.edges[edge].number}"
@@ -66,6 +82,11 @@ class Network:
 
     def cells(self, header: str) -> list[Any]:
         return [edge.attributes.get(header) for edge in self.edges]
+
+    def filled_in(self, header: str) -> tuple[np.ndarray, "Network"]:
+        """Which records have a value in that column, and a network of those alone."""
+        filled = [not is_blank(cell) for cell in self.cells(header)]
+        return np.array(filled), replace(self, edges=list(compress(self.edges, filled)))
 
 
 @dataclass
@@ -83,6 +104,7 @@ class Demands:
     unit: str = ""
     semicolons: bool = False
     notes: list[str] = field(default_factory=list)
+    headers: Sequence[str] = ()
 
     def note_if_one_way(self) -> None:
         """Many of SNDlib's networks list each pair once, and leave the direction to a model."""

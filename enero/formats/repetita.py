@@ -59,7 +59,7 @@ def _network(text: str, path: Path) -> Network:
         Edge(str(tail), str(head), dict(zip(edges.header, fields, strict=True)), True, line)
         for tail, head, (line, fields) in zip(*ends, edges.rows, strict=True)
     ]
-    return Network(str(path), named, links)
+    return Network(str(path), named, links, end_columns=("label", "src", "dest"))
 
 
 def _demands(text: str, path: Path) -> Demands:

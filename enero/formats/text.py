@@ -10,6 +10,9 @@ from pathlib import Path
 from enero.formats import limits
 from enero.network.errors import InputError
 
+# What spreadsheets and pandas call a row or column of totals.
+TOTAL = re.compile(r"tota+l|^sum\b|^summ[ae]|^som|^suma\b|gesamt|^all$|итог|合計|总计|総計", re.I)
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -23,21 +26,35 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def encoding_of(data: bytes) -> str:
-    """UTF-8, or UTF-16 with a byte-order mark."""
-    return "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
+class EncodingError(InputError):
+    """The bytes are not text in the encoding that was asked for."""
 
 
-def decode(data: bytes, path: Path) -> str:
+def encoding_of(data: bytes, given: str | None = None) -> str:
+    """What a byte-order mark declares, or else the given encoding, or else UTF-8."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "utf-16"
+    return given if given and not data.startswith(codecs.BOM_UTF8) else "utf-8-sig"
+
+
+def decode(
+    data: bytes,
+    path: Path,
+    encoding: str | None = None,
+    remedy: str = "Give its encoding, such as --encoding cp1252, or save it as UTF-8",
+) -> str:
     try:
-        return data.decode(encoding_of(data))
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"{path}, line {line}: This is not UTF-8. Save it as UTF-8.") from None
+        return data.decode(encoding_of(data, encoding))
+    except UnicodeError as error:
+        line = data.count(b"\n", 0, getattr(error, "start", 0)) + 1
+        raise EncodingError(
+            f"{path}, line {line}: This is not {encoding or 'UTF-8'}. {remedy}."
+        ) from None
 
 
 def read_text(path: Path) -> str:
-    return decode(read_bytes(path), path)
+    """For files that enero defines, which are always Unicode."""
+    return decode(read_bytes(path), path, remedy="Save it as UTF-8")
 
 
 def as_name(value: object) -> str:

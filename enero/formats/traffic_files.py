@@ -5,6 +5,8 @@ from pathlib import Path
 
 from enero.formats import limits
 from enero.formats.arrays import matrices_of_array
+from enero.formats.bare_lists import bare_demands, lists_numbered_pairs
+from enero.formats.columns import require_mapped
 from enero.formats.demands import matrices_of_demands
 from enero.formats.files import read_file
 from enero.formats.grids import matrices_of_grid
@@ -27,12 +29,23 @@ def matrices_in(
     traffic = contents.traffic
     if traffic is None:
         return []
+    if isinstance(traffic, Table) and (contents.undecided or _lists_demands(traffic, topology)):
+        traffic = bare_demands(traffic, reading)
+    require_mapped(
+        reading.roles, [*getattr(traffic, "headers", ()), *topology.mapped_columns], place
+    )
     if isinstance(traffic, Demands):
         return matrices_of_demands(traffic, topology, reading, notes)
     if isinstance(traffic, Table):
         return matrices_of_grid(traffic, topology, reading, notes)
     notes.append(order_note(topology))
     return matrices_of_array(traffic, topology, reading, place, notes)
+
+
+def _lists_demands(table: Table, topology: Topology) -> bool:
+    """Rows of three numbers can be no matrix of more than three nodes."""
+    three = len(table.rows[-1][1]) == 3 < topology.node_count
+    return three and lists_numbered_pairs(table.rows)
 
 
 def matrices_in_files(
@@ -43,7 +56,7 @@ def matrices_in_files(
     found: list[tuple[str, Matrix]] = []
     skipped, cells, names_give_order = [], 0, True
     for path in _in_order(paths, folder):
-        contents = read_file(path) if path.is_file() else Contents()
+        contents = read_file(path, reading) if path.is_file() else Contents()
         matrices = matrices_in(contents, topology, reading, str(path), notes)
         if not matrices:
             skipped.append(path.name)

@@ -8,13 +8,14 @@ from typing import Any
 
 from enero.formats import limits
 from enero.formats.quantities import is_blank, is_quantity
+from enero.formats.reading import Reading
 from enero.formats.records import Contents, Demands, Network, Table
 from enero.formats.tables import TOP_ROWS, UNKNOWN, read_table
 from enero.formats.text import as_name
 from enero.network.errors import InputError
 
 
-def read_workbook(data: bytes, path: Path) -> Contents:
+def read_workbook(data: bytes, path: Path, reading: Reading) -> Contents:
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             if "[Content_Types].xml" not in archive.namelist():
@@ -28,11 +29,11 @@ def read_workbook(data: bytes, path: Path) -> Contents:
         raise InputError(
             f"{path}: This is not an intact workbook ({error!s:.100}). Save it again as .xlsx."
         ) from None
-    sheets = [read_table(table) for table in tables]
+    sheets = [read_table(table, reading) for table in tables]
     networks = [each for each in sorted(sheets, key=lambda each: each.undecided) if each.network]
     # Of two sheets that could be either, the first is links and the second is traffic.
     traffic = [each for each in sheets if each.traffic is not None]
-    traffic.sort(key=lambda each: each.undecided and each is networks[0])
+    traffic.sort(key=lambda each: each.undecided and any(each is first for first in networks[:1]))
     traffic.sort(key=lambda each: isinstance(each.traffic, Table) and not _is_matrix(each.traffic))
     network = networks[0].network if networks else None
     demands = traffic[0].traffic if traffic else None

@@ -17,7 +17,7 @@ ROUTINGS: tuple[Routing, ...] = get_args(Routing)
 # Midpoints by (source, destination).
 Tunnels = dict[tuple[int, int], tuple[int, ...]]
 
-MOST_SHARES = 200_000_000  # 2.4 GB
+MOST_SHARES = 400_000_000  # 4.8 GB
 
 
 class PathTable(NamedTuple):
@@ -119,7 +119,9 @@ def _build(
             raise MemoryError
         for node in order[1:]:
             if used + link_count > len(links):
-                links, shares = np.concatenate((links, links)), np.concatenate((shares, shares))
+                # Pages that are never written take no memory, so a generous guess is free.
+                room = max(min(2 * used // (destination + 1) * size, most), used) + used // 4
+                links, shares = _grown(links, room + link_count), _grown(shares, room + link_count)
             count = find_next_hops(graph, lengths, split, distances, tree, node, next_hops)
             start = used
             for link in next_hops[:count]:
@@ -133,4 +135,12 @@ def _build(
                         used += 1
                     shares[slot_of[onward]] += shares[entry] / count
             first[node, destination], last[node, destination] = start, used
-    return first, last, links[:used].copy(), shares[:used].copy(), all_distances
+    return first, last, links[:used], shares[:used], all_distances
+
+
+@kernel
+def _grown(array: np.ndarray, length: int) -> np.ndarray:
+    grown = np.empty(length, array.dtype)
+    for index in range(len(array)):
+        grown[index] = array[index]
+    return grown

@@ -11,6 +11,10 @@ from enero.network.errors import InputError, suggestion
 
 Link = tuple[int, int, float, float]  # tail, head, capacity, weight
 
+# Operators drain a link by giving it the highest metric of OSPF, or the highest that IS-IS uses.
+COSTED_OUT_METRICS = (65_535, 16_777_214)
+UNUSABLE_METRIC = 16_777_215  # IS-IS leaves such a link out of its shortest paths (RFC 5305)
+
 
 @dataclass(frozen=True, eq=False)
 class Topology:
@@ -25,6 +29,7 @@ class Topology:
     notes: tuple[str, ...] = ()
     ids: tuple[str, ...] = ()  # what the input's own links call the nodes
     unit: float | None = None  # the bit/s of a capacity of 1, where known
+    mapped_columns: tuple[str, ...] = ()  # those of its input that --column named
 
     @classmethod
     def from_links(
@@ -74,10 +79,12 @@ class Topology:
         return {label: node for node, label in enumerate(self.labels)}
 
     def node(self, label: str) -> int:
-        if label not in self._positions:
+        if label in self._positions:
+            return self._positions[label]
+        if (node := in_any_case(self.labels).get(label.casefold())) is None:
             hint = suggestion(label, self.labels) or " Use the topology's labels."
             raise InputError(f"The topology has no node {label!r}.{hint}")
-        return self._positions[label]
+        return node
 
     def in_order(self, labels: Sequence[str]) -> "Topology":
         """The same network, with these nodes first. The search breaks ties by a node's number."""
@@ -92,6 +99,12 @@ class Topology:
 
     def mlu(self, loads: np.ndarray) -> float:
         return float((loads / self.capacities).max())
+
+
+def in_any_case(names: Sequence[str]) -> dict[str, int]:
+    """Positions by the names in small letters, for those that letter case need not tell apart."""
+    uses = Counter(name.casefold() for name in names)
+    return {name.casefold(): at for at, name in enumerate(names) if uses[name.casefold()] == 1}
 
 
 def distinct_labels(labels: Sequence[str]) -> tuple[str, ...]:

@@ -134,7 +134,7 @@ def test_topohub():
         ("src;dst;bw\na;b;10.000\n", "line 2: '10.000' may have a decimal mark"),
         (HEADER + "a,b,2,5\n", "line 2: The row has 4 cells"),
         (HEADER + "a,b,fast\n", "line 2: .* has capacity 'fast'"),
-        (HEADER + "a,b,1\nTotal,,1\n", "line 3: 'destination' is empty"),
+        (HEADER + "a,b,1\nc,,1\n", "line 3: 'destination' is empty"),
         (HEADER + "Lyon,b,1\nb,LYON,1\n", "line 3: 'LYON' and 'Lyon' look like one node"),
         ("src,dst,bw,bw\na,b,1,2\n", "could be the capacity"),
         ("src,dst,bw,metric\na,b,1,\nb,c,1,2\n", "line 2: .* has weight ''"),
@@ -198,8 +198,3 @@ def test_a_raw_speed_that_differs_from_its_description_is_noted():
 def test_other_columns_and_rules_are_understood(text):
     topology = topology_of(text)
     assert (topology.labels, topology.capacities.tolist()) == (tuple("abc"), [1e10, 1e10, 1e8, 1e8])
-
-
-def test_columns_that_would_alter_a_link_are_named():
-    topology = topology_of("src,dst,cap,Reverse capacity,status,owner\na,b,10,5,down,us\n")
-    assert "Not read: 'Reverse capacity', 'status'." in said(topology)

@@ -194,8 +194,8 @@ def test_gravity_joins_routable_pairs_and_fills_the_busiest_link():
     ("content", "message"),
     [
         (
-            "src,dst,volume\na,b,1\nA,d,1\n",
-            "line 3: The topology has no node 'A'. Did you mean 'a'",
+            "src,dst,volume\na,b,1\nAa,d,1\n",
+            "line 3: The topology has no node 'Aa'. Did you mean 'a'",
         ),
         ("src,dst,volume\na,b,\n", "line 2: .* has volume ''"),
         ("0 6 0 6\n0 0 0\n0 0 0 0\n0 0 0 0\n", "line 2: The row has 3 cells"),
