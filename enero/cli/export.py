@@ -5,7 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
+from enero.cli.output import show_notes
 from enero.network.errors import InputError
+
+_INVENTED = "This plan was made for invented traffic. Do not deploy it on a live network."
 
 
 def export(
@@ -23,23 +26,28 @@ def export(
     from enero.export.blank import write_blank_inventory
     from enero.export.folder import write_folder
     from enero.export.inventory import read_inventory
-    from enero.export.policies import head_ends
-    from enero.export.rollout import read_rollout
+    from enero.export.policies import export_notes, head_ends
     from enero.export.vendors import REMOVALS, find_vendor
+    from enero.formats.plans import read_plan
 
     try:
         if template and not (vendor or inventory or folder):
-            write_blank_inventory(template, read_rollout(plan))
+            write_blank_inventory(template, read_plan(plan))
             echo(f"Wrote {template}. Fill it in, then give it to --inventory.")
         elif vendor and inventory and folder and not template:
-            target, rollout = find_vendor(vendor), read_rollout(plan)
-            heads = head_ends(rollout, read_inventory(inventory))
-            notes = rollout.notes + write_folder(folder, target.files(heads))
-            for note in [*notes, target.caution] if rollout.tunnels else notes:
-                echo(f"Note: {note}", err=True)
+            target, stored = find_vendor(vendor), read_plan(plan)
+            routers = read_inventory(inventory)
+            heads = head_ends(stored, routers)
+            if stored.tunnels:  # what is deployed can always be taken out
+                target.check_srgbs(routers)
+            alert = _INVENTED * stored.has_invented_traffic
+            notes = export_notes(stored, heads) + write_folder(folder, target.files(heads, alert))
+            show_notes([*notes, target.caution] if stored.tunnels else notes)
+            if alert:
+                echo(f"Warning: {alert}", err=True)
             echo(
-                f"Head-ends: {len(heads)}. Policies: {len(rollout.tunnels)}, and "
-                f"{len(rollout.retired)} taken out.\n"
+                f"Head-ends: {len(heads)}. Policies: {len(stored.tunnels)}, and "
+                f"{len(stored.removed)} taken out.\n"
                 f"The configuration is in {folder}, and its removal in {folder / REMOVALS}."
                 if heads
                 else "The plan has no tunnels, so there is nothing to configure."

@@ -14,6 +14,11 @@ from enero.formats.reading import AS_WRITTEN, Reading
 if TYPE_CHECKING:
     from enero.network.review import Review
 
+_LOSS = (
+    "In {} of them a tunnel loses traffic, since a head-end does not see that a later segment has "
+    "no path. A plan made with --max-midpoints 1 has no second midpoint to lose."
+)
+
 
 @with_reading
 def failures(
@@ -46,12 +51,16 @@ def _summary(review: "Review") -> str:
     for name, row in zip(names, rows, strict=True):
         remarks = {
             "WORSE": row["worse"],
+            f"LOST in tunnels: {row['lost_demands']} (volume {row['lost_volume']:g})": row[
+                "lost_demands"
+            ],
             f"broken tunnels: {row['broken_tunnels']}": row["broken_tunnels"],
             f"demands cut off: {row['cut_off_demands']} (volume {row['cut_off_volume']:g}), "
             f"to or from {printable(row['cut_off_at'])}": row["cut_off_demands"],
         }
         said = (remark for remark, applies in remarks.items() if applies)
         lines.append(line(name, row["mlu_igp"], row["mlu_plan"], *said))
+    losing = sum(bool(row["lost_demands"]) for row in rows)
     return "\n".join(
         [
             *lines,
@@ -59,5 +68,6 @@ def _summary(review: "Review") -> str:
             line("No failure", review.mlu("before"), review.mlu("after")),
             *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in ("link", "node")),
             f"The plan makes {sum(row['worse'] for row in rows)} of {len(rows)} failures worse.",
+            *([_LOSS.format(losing)] if losing else []),
         ]
     )

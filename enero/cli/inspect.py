@@ -73,12 +73,12 @@ def _traffic_facts(
     """Of a series, they describe the matrix with the highest MLU."""
     from enero.formats.inputs import read_series
     from enero.formats.unroutable import routable_only
-    from enero.network.paths import PathTable
+    from enero.network.rerouting import ShortestPaths
 
     series = read_series(source, network, reading)
     routable = routable_only(series, network, drop=True, place=source)
-    table = PathTable.of(network, routing)
-    mlus = [table.mlu(volumes) for volumes in routable.volumes]
+    flows = ShortestPaths.of(network, routing).flows(routable.volumes.transpose(1, 2, 0))
+    mlus = [network.mlu(loads) for loads in flows.loads.T]
     worst = mlus.index(max(mlus))
     warnings += [*routable.notes, *mixed_units_warning(mlus[worst])]
     if routable is not series and not reading.drop_unroutable:

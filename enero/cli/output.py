@@ -10,7 +10,7 @@ from enero.network.errors import InputError
 
 def show_notes(warnings: Iterable[str]) -> None:
     for warning in warnings:
-        echo(f"Note: {warning}", err=True)
+        echo(f"Note: {printable(warning)}", err=True)
 
 
 def printable(text: str) -> str:

@@ -1,5 +1,6 @@
 """`enero report`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -30,11 +31,16 @@ def report(
     from enero.planning.reviewing import review_plan
     from enero.report.page import report_page
     from enero.report.tables import csv_files
-    from enero.solvers.bound import series_bound
+    from enero.solvers.bound import checked_bound, series_bound
 
     review = review_plan(topology, traffic, plan, reading)
+    igp_loads = review.table.series_loads(review.series)
+    # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
+    loads = igp_loads + review.loads["after"][:, None] * review.topology.costed_out[:, None]
+    bound = series_bound(review.topology, review.series, loads, _BOUND_SECONDS).value
+    bound, doubts = checked_bound(bound, review.mlu("after"))
+    review = replace(review, warnings=(*review.warnings, *doubts))
     show_notes(review.warnings)
-    bound = series_bound(review.topology, review.table, review.series, _BOUND_SECONDS).value
     title = f"{Path(plan).name} on {Path(topology).name}"
     files = {output: report_page(review, title, bound).encode(errors="replace")}
     if csv:

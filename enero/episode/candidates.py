@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enero.network.compiled import kernel
-from enero.network.paths import PathTable
+from enero.network.paths import PathTable, adds_costed_out
 
 
 class Candidates(NamedTuple):
@@ -33,7 +33,7 @@ def candidates(table: PathTable, pairs: np.ndarray) -> Candidates:
 
 @kernel
 def legal_midpoints(table: PathTable, source: int, destination: int) -> np.ndarray:
-    """Masks a midpoint whose path revisits an end, or equals the direct or an earlier path."""
+    """Masks a path that revisits an end, adds a costed-out link, or equals an earlier one."""
     legal = np.zeros(len(table.first), np.bool_)
     signatures = np.empty(len(legal) + 1)
     signatures[0] = _signature(table, source, destination, -1)
@@ -45,6 +45,8 @@ def legal_midpoints(table: PathTable, source: int, destination: int) -> np.ndarr
         signature = _signature(table, source, midpoint, destination)
         signature += _signature(table, midpoint, destination, source)
         new = signature < np.inf
+        for start, end in ((source, midpoint), (midpoint, destination)):
+            new &= not adds_costed_out(table, source, destination, start, end)
         for earlier in range(known if new else 0):
             new &= abs(signatures[earlier] - signature) > 1e-11
         if new:

@@ -6,7 +6,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from enero.export.inventory import FORMAT
-from enero.export.rollout import Rollout
+from enero.export.policies import needed_nodes
+from enero.formats.plans import StoredPlan
 from enero.network.errors import InputError
 
 TOP = f"""\
@@ -26,13 +27,13 @@ free_sequence:  # FRR only: an unused number below the first entry of that route
 """
 
 
-def write_blank_inventory(path: Path, rollout: Rollout) -> None:
+def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
     if path.exists():
         raise InputError(f"{path}: It exists, and enero will not overwrite it. Give a new name.")
-    labels = sorted(rollout.needed_nodes) + sorted(rollout.linked_nodes)
+    labels = sorted(needed_nodes(plan)) + sorted(plan.linked_nodes)
     nodes = {label: dict.fromkeys(["loopback", "sid_index", "prefixes"]) for label in labels}
     listing = StringIO()
     YAML().dump({"nodes": nodes}, listing)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(TOP.format(needed=len(rollout.needed_nodes)) + listing.getvalue())
+        file.write(TOP.format(needed=len(needed_nodes(plan))) + listing.getvalue())

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from enero.export.inventory import Inventory, Router
 from enero.export.names import policy_name
-from enero.export.rollout import Rollout
+from enero.formats.plans import StoredPlan
 from enero.network.errors import InputError, suggestion
 
 
@@ -38,20 +38,48 @@ class HeadEnd:
     retired: list[Policy] = field(default_factory=list)
 
 
-def head_ends(rollout: Rollout, inventory: Inventory) -> list[HeadEnd]:
+def head_ends(plan: StoredPlan, inventory: Inventory) -> list[HeadEnd]:
     """In the order of the labels, so that two exports differ only where their plans do."""
-    _require_nodes(rollout.needed_nodes, inventory)
+    _require_nodes(needed_nodes(plan), inventory)
     routers = inventory.routers
-    heads = {stops[0]: HeadEnd(routers[stops[0]]) for stops in rollout.tunnels + rollout.retired}
-    for stops in sorted(rollout.tunnels, key=lambda stops: stops[-1]):
+    heads = {stops[0]: HeadEnd(routers[stops[0]]) for stops in plan.tunnels + plan.removed}
+    for stops in sorted(plan.tunnels, key=lambda stops: stops[-1]):
         # Each label is read by the stop before it, in that router's own SRGB.
         labels = tuple(routers[stop].sid_label(routers[after]) for stop, after in pairwise(stops))
         heads[stops[0]].policies.append(Policy(routers[stops[-1]], stops[1:-1], labels))
-    for source, *_, destination in sorted(rollout.retired, key=lambda stops: stops[-1]):
+    for source, *_, destination in sorted(plan.removed, key=lambda stops: stops[-1]):
         heads[source].retired.append(Policy(routers[destination]))
-    for stops in rollout.tunnels + rollout.retired:
+    for stops in plan.tunnels + plan.removed:
         routers[stops[-1]].require("loopback", "color")
     return [heads[label] for label in sorted(heads)]
+
+
+def needed_nodes(plan: StoredPlan) -> list[str]:
+    ends = [(stops[0], stops[-1]) for stops in plan.removed]
+    return list(dict.fromkeys(node for stops in plan.tunnels + ends for node in stops))
+
+
+def export_notes(plan: StoredPlan, heads: list[HeadEnd]) -> list[str]:
+    """Where the routers may not do what the plan's figures say."""
+    notes = plan.repeated_warnings()
+    if plan.routing == "single":
+        notes.append(
+            "The plan assumes --routing single, but node SIDs follow the IGP's weights and ECMP, "
+            "so the loads may differ. Plan with --routing ecmp."
+        )
+    policies = [policy for head in heads for policy in head.policies]
+    if partly := sorted({each.destination.label for each in policies if each.destination.prefixes}):
+        notes.append(
+            f"The plan moves whole demands, but 'prefixes' steers only part of those to "
+            f"{', '.join(map(repr, partly[:10]))}{' and more' * (len(partly) > 10)}. Loads will "
+            "differ from the plan's, unless these prefixes carry all the traffic that was planned."
+        )
+    if count := sum(len(policy.via) > 1 for policy in policies):
+        notes.append(
+            f"Tunnels with two midpoints: {count}. Each loses its traffic while its second "
+            "midpoint is down; `enero failures` shows how much. --max-midpoints 1 avoids them."
+        )
+    return notes
 
 
 def _require_nodes(labels: list[str], inventory: Inventory) -> None:

@@ -8,7 +8,7 @@ from textwrap import wrap
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from enero.export.inventory import Router
+from enero.export.inventory import Inventory, Router
 from enero.export.names import comment, file_stem
 from enero.export.policies import HeadEnd, Policy
 from enero.export.values import NO_POLICY
@@ -34,8 +34,20 @@ class Vendor:
     remark: str
     check_bgp: Callable[[Router], None]
     caution: str
+    translates_first_label: bool = True  # into the SRGB of the next hop
 
-    def files(self, heads: list[HeadEnd]) -> dict[Path, str]:
+    def check_srgbs(self, inventory: Inventory) -> None:
+        starts = {router.srgb.start: router for router in inventory.routers.values() if router.srgb}
+        if len(starts) > 1 and not self.translates_first_label:
+            one, other, *_ = starts.values()
+            raise InputError(
+                f"{other.place}: Its SRGB starts at another label than that of {one.label!r}. FRR "
+                "pushes a policy's first label unchanged, so a next hop could read it as another "
+                "router's. Give every router the same SRGB."
+            )
+
+    def files(self, heads: list[HeadEnd], alert: str = "") -> dict[Path, str]:
+        """`alert` goes into the heading of each file that adds tunnels."""
         files = {}
         for head in heads:
             self.check_bgp(head.router)
@@ -43,13 +55,15 @@ class Vendor:
             removal = self._render("remove", head.router, [], head.policies or head.retired)
             files[Path(REMOVALS, name)] = removal
             files[Path(name)] = (
-                self._render("apply", head.router, head.policies, head.retired)
+                self._render("apply", head.router, head.policies, head.retired, alert)
                 if head.policies
                 else removal
             )
         return files
 
-    def _render(self, job: str, router: Router, policies: list[Policy], gone: list[Policy]) -> str:
+    def _render(
+        self, job: str, router: Router, policies: list[Policy], gone: list[Policy], alert: str = ""
+    ) -> str:
         body = _TEMPLATES.get_template(f"{self.name}.{job}.j2").render(
             router=router,
             existing=None if router.import_policy == NO_POLICY else router.import_policy,
@@ -57,7 +71,7 @@ class Vendor:
             gone=gone,
         )
         heading = [f"{SIGNATURE} for {comment(router.label)}."]
-        heading += wrap(self.caution, 90) if policies else []
+        heading += wrap(alert, 90) + wrap(self.caution, 90) if policies else []
         return "".join(f"{self.remark} {line}\n" for line in heading) + body
 
 
@@ -90,7 +104,7 @@ _FRR_FALLBACK = (
 _UNTRIED = "No router has run this kind of file from enero. Try it in a lab first."
 
 VENDORS = {
-    "frr": Vendor("frr", ".conf", "!", _check_frr, _FRR_FALLBACK),
+    "frr": Vendor("frr", ".conf", "!", _check_frr, _FRR_FALLBACK, translates_first_label=False),
     "iosxr": Vendor("iosxr", ".cfg", "!", _check_iosxr, _UNTRIED),
     "junos": Vendor("junos", ".set", "#", _check_junos, _UNTRIED),
 }

@@ -66,7 +66,19 @@ def build_topology(network: Network, reading: Reading) -> Topology:
             labels, [link[:4] for link in links], _coordinates(nodes), list(dict.fromkeys(notes))
         )
     mapped = tuple(column.header for column in header.columns if column.mapped)
+    topology = replace(topology, notes=(*topology.notes, *_costed_out_note(topology)))
     return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped)
+
+
+def _costed_out_note(topology: Topology) -> list[str]:
+    if not (costed_out := topology.costed_out).any():
+        return []
+    example = " to ".join(map(repr, topology.ends(int(costed_out.argmax()))))
+    note = f"Links that are costed out: {costed_out.sum()}, such as {example}."
+    if routers := sorted(set(topology.tails) - set(topology.tails[~costed_out])):
+        names = ", ".join(repr(topology.labels[node]) for node in routers[:10])
+        note += f" Routers that are costed out: {names}{' and more' * (len(routers) > 10)}."
+    return [f"{note} No tunnel crosses them, unless the IGP's own path does."]
 
 
 def _positions(nodes: list[Node], network: Network) -> dict[str, int]:

@@ -4,10 +4,10 @@ import numpy as np
 
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
-from enero.network.traffic import Series
+from enero.network.traffic import INVENTED, Series
 
 _NOTE = (
-    "The traffic is invented: a gravity model in which each node weighs the capacity of its links, "
+    f"{INVENTED}: a gravity model in which each node weighs the capacity of its links, "
     "scaled so that IGP routing (ecmp) has an MLU of 1."
 )
 

@@ -101,7 +101,7 @@ def _likely_slips(network: Network) -> list[str]:
     for name in neighbours:
         for shorter in _less_one_letter(name):
             near[shorter].append(name)
-    slips = {}
+    slips: dict[str, str] = {}
     for name in (name for name, others in neighbours.items() if len(others) == 1):
         alike = (other for shorter in _less_one_letter(name) for other in near[shorter][:20])
         for other in sorted(set(alike) - {name} - slips.keys()):

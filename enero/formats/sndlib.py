@@ -53,7 +53,7 @@ def read_sndlib_native(text: str, path: Path) -> Contents:
         if section == "META":
             meta[fields[0]] = fields[1]
         elif section == "NODES":
-            nodes.append(Node(fields[0], "", *fields[1:]))
+            nodes.append(Node.described(fields[0], dict(zip("xy", fields[1:], strict=False))))
         elif section == "LINKS":
             source, target, installed, cost, modules = fields
             links.append(_Link(line, source, target, installed, cost, modules.split()[::2]))
@@ -95,7 +95,7 @@ def read_sndlib_xml(root: Element, path: Path) -> Contents:
 
     meta = {entry.tag: as_name(entry.text) for entry in root.iterfind("meta/*")}
     nodes = [
-        Node(as_name(node.get("id")), "", *(text(node, "coordinates", axis) for axis in "xy"))
+        Node.described(node.get("id"), {axis: text(node, "coordinates", axis) for axis in "xy"})
         for node in root.iter("node")
     ]
     links = [

@@ -6,6 +6,8 @@ import json
 import os
 import zipfile
 import zlib
+from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +46,7 @@ def write_json(path: Path, document: object) -> None:
 
 def read_json(path: Path, kind: str, newest_format: int) -> dict[str, Any]:
     try:
-        document = json.loads(read_text(path))
+        document = json.loads(read_text(path), object_pairs_hook=partial(_distinct_keys, path))
     except json.JSONDecodeError as error:
         raise DamagedFileError(
             f"{path}, line {error.lineno}: This is not JSON ({error.msg}). Give an enero {kind}."
@@ -52,6 +54,13 @@ def read_json(path: Path, kind: str, newest_format: int) -> dict[str, Any]:
     except RecursionError:
         raise DamagedFileError(f"{path}: It nests too deeply. Give an enero {kind}.") from None
     return check_format(document, path, kind, newest_format)
+
+
+def _distinct_keys(path: Path, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(entries := dict(pairs)) < len(pairs):
+        key = Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise InputError(f"{path}: The key {key!r:.60} comes twice in one object. Keep one.")
+    return entries
 
 
 def write_arrays(path: Path, header: dict[str, Any], arrays: Arrays) -> None:

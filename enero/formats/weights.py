@@ -37,7 +37,7 @@ def weights_of(
 def _weights(network: Network, header: str, may_be_blank: np.ndarray) -> np.ndarray:
     cells = network.cells(header)
     weights, rated = quantities(cells, network.where, network.semicolons)
-    for edge in np.flatnonzero(rated | ~((weights > 0) & np.isfinite(weights))):
+    for edge in np.flatnonzero(rated | ~((weights > 0) & np.isfinite(weights))).tolist():
         if not (may_be_blank[edge] and is_blank(cells[edge])):
             raise InputError(
                 f"{network.link(edge)} has weight {cells[edge]!r:.60}. {header!r} must hold "
@@ -51,11 +51,11 @@ def _columns(
 ) -> tuple[Column | None, Column | None]:
     candidates = header.named(NAMES["weight"])
     if reading.weights:
-        column = _chosen(header, reading.weights)
-        backs = (each for each in candidates if each.direction == "reverse" and each != column)
-        reverse = next((each for each in backs if each.mapped or each.name == column.name), None)
-        header.used.update(each.header for each in (column, reverse) if each)
-        return column, reverse
+        chosen = _chosen(header, reading.weights)
+        backs = (each for each in candidates if each.direction == "reverse" and each != chosen)
+        reverse = next((each for each in backs if each.mapped or each.name == chosen.name), None)
+        header.used.update(each.header for each in (chosen, reverse) if each)
+        return chosen, reverse
     # A graph or frame made in Python may carry a `cost` that is no IGP's.
     if network.from_python and not any(
         each.header == "weight" or each.mapped or each.direction for each in candidates

@@ -10,7 +10,7 @@ import numpy as np
 from numba import int64
 
 from enero.network.compiled import inline_kernel, kernel, tight_kernel
-from enero.network.paths import PathTable, Tunnels
+from enero.network.paths import PathTable, Tunnels, adds_costed_out
 
 DIRECT = 0
 _BASE = 1 << 16
@@ -44,6 +44,7 @@ class Demands(NamedTuple):
     inverse_capacities: np.ndarray
     tails: np.ndarray
     heads: np.ndarray
+    costed_out: np.ndarray
     # Empty, unless each "link" is a link in one scenario: see `solvers.scenarios`.
     scenario: np.ndarray
     profile: np.ndarray  # [demand, scenario]: its volume there, over `volumes`
@@ -72,6 +73,7 @@ class Demands(NamedTuple):
             1 / table.capacities,
             table.tails,
             table.heads,
+            table.costed_out,
             np.empty(0, np.int32),
             np.empty((0, 0)),
             np.empty((0, 0)),
@@ -179,7 +181,12 @@ def joined(demands: Demands, start: int, end: int) -> bool:
 
 @inline_kernel
 def permitted(demands: Demands, demand: int, route: int) -> bool:
-    """Whether a tunnel keeps to the constraints. One that does still does with a midpoint less."""
+    """Whether a tunnel keeps to the constraints, and off costed-out links."""
+    if len(demands.costed_out):
+        source, destination = demands.sources[demand], demands.destinations[demand]
+        for start, end in segments(demands, demand, route):
+            if adds_costed_out(demands, source, destination, start, end):
+                return False
     if not len(demands.longest):
         return True
     length = 0.0

@@ -15,6 +15,10 @@ class Constraints:
     barred: np.ndarray  # [node]: never a midpoint
     max_stretch: float = math.inf  # a tunnel's length over the IGP path's
 
+    @classmethod
+    def none(cls, nodes: int) -> "Constraints":
+        return cls(np.zeros((nodes, nodes), bool), np.zeros(nodes, bool))
+
     def longest(self, table: PathTable) -> np.ndarray:
         """[source, destination], and finite. The margin lets a path of exactly the limit pass."""
         lengths = np.where(table.distances > 0, table.distances, 1.0)
@@ -28,4 +32,5 @@ class Constraints:
             if not self.barred[list(via)].any()
             and sum(table.distances[hop] for hop in pairwise((pair[0], *via, pair[1])))
             <= longest[pair]
+            and table.spares_costed_out(pair, via)
         }

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enero.network.outages import Converged, Outage, Tunnelled, link_outages, node_outages
+from enero.network.outages import Outage, PlannedTraffic, link_outages, node_outages
 from enero.network.paths import Tunnels
+from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
 
 
@@ -19,6 +20,8 @@ class Failure:
     broken_tunnels: int
     cut_off: np.ndarray  # rows of (source, destination), the largest demand first
     cut_off_volume: float
+    lost: list[tuple[int, int]]  # demands that have a path, but whose tunnel drops them
+    lost_volume: float
 
     @property
     def kind(self) -> str:
@@ -26,7 +29,7 @@ class Failure:
 
     @property
     def worse(self) -> bool:
-        return self.mlu_plan > self.mlu_igp * (1 + 1e-9)
+        return bool(self.lost) or self.mlu_plan > self.mlu_igp * (1 + 1e-9)
 
 
 def single_failures(
@@ -34,13 +37,26 @@ def single_failures(
 ) -> list[Failure]:
     """Links, then nodes. `volumes` is [matrix, source, destination]."""
     by_pair, peaks = np.ascontiguousarray(np.moveaxis(volumes, 0, -1)), volumes.max(axis=0)
-    tunnelled, failures = Tunnelled(by_pair, tunnels), []
+    igp, failures = Rerouting(ShortestPaths.of(topology, routing)), []
+    plans = [PlannedTraffic(igp.intact, by_pair, each) for each in ({}, tunnels)]
     for outage in link_outages(topology) + node_outages(topology):
-        igp = Converged.of(topology, routing, outage)
-        segments, broken = tunnelled.segments(igp)
-        before, after = (topology.mlu(igp.loads(each).max(axis=1)) for each in (by_pair, segments))
-        lost = igp.cut_off & (peaks > 0)
-        pairs = np.argwhere(lost)[np.argsort(-peaks[lost], kind="stable")].astype(np.int32)
-        volume = float(by_pair[lost].sum(axis=0).max())
-        failures.append(Failure(outage, before, after, broken, pairs, volume))
+        igp.fail(outage.links)
+        before, after = (plan.during(igp) for plan in plans)
+        cut_off = np.argwhere(
+            np.isinf(igp.now.distances.T) & (peaks > 0) if igp.is_partitioned else [[]]
+        )
+        cut_off = cut_off[np.argsort(-peaks[tuple(cut_off.T)], kind="stable")].astype(np.int32)
+        lost = sorted(after.dropping, key=lambda pair: (-peaks[pair], pair))
+        failures.append(
+            Failure(
+                outage,
+                topology.mlu(before.loads.max(axis=1)),
+                topology.mlu(after.loads.max(axis=1)),
+                after.broken,
+                cut_off,
+                float(by_pair[tuple(cut_off.T)].sum(axis=0).max()),
+                lost,
+                float(np.max(sum(by_pair[pair] for pair in lost))),
+            )
+        )
     return failures

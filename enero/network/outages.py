@@ -1,14 +1,13 @@
 """Single failures, and the link loads once the IGP has converged round one."""
 
 from collections import defaultdict
-from itertools import pairwise, zip_longest
+from itertools import dropwhile, pairwise, zip_longest
 from typing import NamedTuple
 
 import numpy as np
 
-from enero.network.compiled import kernel
-from enero.network.paths import Tunnels, by_segment, link_lengths
-from enero.network.shortest import Adjacency, find_next_hops, shortest_tree
+from enero.network.paths import Tunnels, by_segment
+from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
 
 
@@ -44,41 +43,25 @@ def node_outages(topology: Topology) -> list[Outage]:
     ]
 
 
-class Converged(NamedTuple):
-    """The IGP's routing during an outage. Unlike a path table, it is quick to make and to drop."""
+class Impact(NamedTuple):
+    """What an outage does to a plan's traffic."""
 
-    graph: Adjacency
-    lengths: np.ndarray
-    split: bool
-    distances: np.ndarray  # [destination, node]
-    orders: np.ndarray  # [destination, rank]: nearest first, then -1
-    trees: np.ndarray
-
-    @classmethod
-    def of(cls, topology: Topology, routing: str, outage: Outage) -> "Converged":
-        graph, (lengths, split) = (
-            Adjacency.of(topology),
-            link_lengths(topology, routing, outage.links),
-        )
-        return cls(graph, lengths, split, *_trees(graph, lengths))
-
-    @property
-    def cut_off(self) -> np.ndarray:
-        """[source, destination]"""
-        return np.isinf(self.distances.T)
-
-    def loads(self, segments: np.ndarray) -> np.ndarray:
-        """[link, matrix] from [source, destination, matrix]. What has no path is lost."""
-        return _spread(self, segments)
+    loads: np.ndarray  # [link, matrix]
+    broken: int  # tunnels with a segment that has no path
+    dropping: list[tuple[int, int]]  # those among them that lose traffic which the IGP could carry
 
 
-class Tunnelled:
-    """Traffic in tunnels. Where a segment has no path, its demand falls back on the IGP's."""
+class PlannedTraffic:
+    """Traffic in a plan's tunnels, as the exported configuration forwards it.
 
-    def __init__(self, volumes: np.ndarray, tunnels: Tunnels) -> None:
+    A head-end checks only its first segment, and falls back on the IGP where that has no path.
+    Where a later segment has none, the traffic travels up to that segment and is lost there.
+    """
+
+    def __init__(self, intact: ShortestPaths, volumes: np.ndarray, tunnels: Tunnels) -> None:
         """`volumes` is [source, destination, matrix]."""
         self._volumes, self._tunnels = volumes, tunnels
-        self._intact = by_segment(volumes, tunnels)
+        self._flows = intact.flows(by_segment(volumes, tunnels))
         hops = [
             (*hop, *pair)
             for pair, via in tunnels.items()
@@ -86,50 +69,24 @@ class Tunnelled:
         ]
         self._hops = np.array(hops, np.int64).reshape(-1, 4)
 
-    def segments(self, igp: Converged) -> tuple[np.ndarray, int]:
-        """The volumes by segment, and how many tunnels are broken."""
-        lost = self._hops[np.isinf(igp.distances[self._hops[:, 1], self._hops[:, 0]])]
+    def during(self, igp: Rerouting) -> Impact:
+        distances = igp.now.distances.T
+        hops = self._hops[: None if igp.is_partitioned else 0]
+        lost = hops[np.isinf(distances[hops[:, 0], hops[:, 1]])]
         broken = dict.fromkeys(map(tuple, lost[:, 2:].tolist()))
-        segments = self._intact.copy() if broken else self._intact
-        for source, destination in broken:
-            volume = self._volumes[source, destination]
-            for hop in pairwise((source, *self._tunnels[source, destination], destination)):
-                segments[hop] -= volume
-            segments[source, destination] += volume
-        return segments, len(broken)
-
-
-@kernel
-def _trees(graph: Adjacency, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    size = len(graph.enter_at) - 1
-    all_distances, orders = np.empty((size, size)), np.full((size, size), -1, np.int64)
-    trees = np.empty((size, size), np.int64)
-    for destination in range(size):
-        distances, order, tree = shortest_tree(graph, lengths, destination)
-        for node in range(size):
-            all_distances[destination, node], trees[destination, node] = distances[node], tree[node]
-        for rank in range(len(order)):
-            orders[destination, rank] = order[rank]
-    return all_distances, orders, trees
-
-
-@kernel
-def _spread(igp: Converged, segments: np.ndarray) -> np.ndarray:
-    """Traffic flows from the farthest node inwards, and splits evenly at each."""
-    size, matrices = len(segments), segments.shape[2]
-    loads, hops = np.zeros((len(igp.lengths), matrices)), np.empty(len(igp.lengths), np.int64)
-    for destination in range(size):
-        passing = np.zeros((size, matrices))
-        distances, tree = igp.distances[destination], igp.trees[destination]
-        for rank in range(size - 1, 0, -1):
-            node = igp.orders[destination, rank]
-            if node < 0:
-                continue
-            count = find_next_hops(igp.graph, igp.lengths, igp.split, distances, tree, node, hops)
-            for hop in range(count):
-                link = hops[hop]
-                for matrix in range(matrices):
-                    flow = (passing[node, matrix] + segments[node, destination, matrix]) / count
-                    loads[link, matrix] += flow
-                    passing[igp.graph.heads[link], matrix] += flow
-    return loads
+        pairs: list[tuple[int, ...]] = []
+        volumes, dropping = [], []
+        for pair in broken:
+            unused = list(pairwise((pair[0], *self._tunnels[pair], pair[1])))
+            # With no path to the destination, BGP withdraws its routes, and nothing is sent.
+            if np.isinf(distances[pair]) or np.isinf(distances[unused[0]]):
+                pairs.append(pair)
+                volumes.append(self._volumes[pair])
+            else:
+                unused = list(dropwhile(lambda hop: np.isfinite(distances[hop]), unused))
+                dropping += [pair] if self._volumes[pair].any() else []
+            pairs += unused
+            volumes += [-self._volumes[pair]] * len(unused)
+        extra = np.array(volumes).reshape(-1, self._volumes.shape[2])
+        loads = igp.loads(self._flows, np.array(pairs, np.int64).reshape(-1, 2), extra)
+        return Impact(loads, len(broken), dropping)

@@ -1,21 +1,17 @@
 """Both routing models as one sparse table: the share of each pair's traffic on each link."""
 
-from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from enero.network.compiled import kernel
+from enero.network.compiled import inline_kernel, kernel
 from enero.network.errors import InputError
 from enero.network.shortest import Adjacency, find_next_hops, shortest_tree
-from enero.network.topology import Topology
+from enero.network.topology import Topology, Tunnels
 
 Routing = Literal["ecmp", "single"]
 ROUTINGS: tuple[Routing, ...] = get_args(Routing)
-
-# Midpoints by (source, destination).
-Tunnels = dict[tuple[int, int], tuple[int, ...]]
 
 MOST_SHARES = 400_000_000  # 4.8 GB
 
@@ -31,41 +27,48 @@ class PathTable(NamedTuple):
     tails: np.ndarray
     heads: np.ndarray
     capacities: np.ndarray
+    costed_out: np.ndarray  # [link]; empty where none is
 
     @classmethod
-    def of(cls, topology: Topology, routing: str, down: Sequence[int] = ()) -> "PathTable":
-        """`down` lists links that have failed."""
+    def of(cls, topology: Topology, routing: str) -> "PathTable":
         try:
-            rows = _build(
-                Adjacency.of(topology), *link_lengths(topology, routing, down), MOST_SHARES
-            )
+            rows = _build(Adjacency.of(topology), *link_lengths(topology, routing), MOST_SHARES)
         except MemoryError:
             raise InputError(
                 f"The network is past the limit of {MOST_SHARES:,} links on all pairs' paths "
                 "together. Merge the routers of each site, or plan one area at a time."
             ) from None
-        return cls(*rows, topology.tails, topology.heads, topology.capacities)
+        costed_out = topology.costed_out[: None if topology.costed_out.any() else 0]
+        return cls(*rows, topology.tails, topology.heads, topology.capacities, costed_out)
 
     def loads(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """The traffic on each link, where each tunnel's demand travels segment by segment."""
-        return _loads(self, by_segment(volumes, tunnels or {}))
+        return self.series_loads(volumes[None], tunnels)[:, 0]
+
+    def series_loads(self, series: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
+        """[link, matrix] from [matrix, source, destination]."""
+        return _loads(self, by_segment(np.moveaxis(series, 0, -1), tunnels or {}))
 
     def peak_loads(self, series: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """Each link's highest load under any of the matrices."""
-        return np.max([self.loads(volumes, tunnels) for volumes in series], axis=0)
+        return self.series_loads(series, tunnels).max(axis=1)
+
+    def spares_costed_out(self, pair: tuple[int, int], via: tuple[int, ...]) -> bool:
+        """Whether the tunnel crosses no costed-out link that the pair's IGP path avoids."""
+        return not len(self.costed_out) or not any(
+            adds_costed_out(self, *pair, *hop) for hop in pairwise((pair[0], *via, pair[1]))
+        )
 
     def mlu(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> float:
         return float((self.loads(volumes, tunnels) / self.capacities).max())
 
 
-def link_lengths(topology: Topology, routing: str, down: Sequence[int]) -> tuple[np.ndarray, bool]:
+def link_lengths(topology: Topology, routing: str) -> tuple[np.ndarray, bool]:
     """What the IGP takes each link's length to be, and whether it splits over equal paths."""
     if routing not in ROUTINGS:
         raise InputError(f"There is no routing {routing!r}. Use {' or '.join(ROUTINGS)}.")
     split = routing == "ecmp"
-    lengths = topology.weights.copy() if split else np.ones(topology.link_count)
-    lengths[list(down)] = np.inf
-    return lengths, split
+    return topology.weights if split else np.ones(topology.link_count), split
 
 
 def by_segment(volumes: np.ndarray, tunnels: Tunnels) -> np.ndarray:
@@ -85,13 +88,33 @@ def add_segment(table: PathTable, start: int, end: int, volume: float, loads: np
         loads[table.links[entry]] += volume * table.shares[entry]
 
 
+@inline_kernel
+def adds_costed_out(table: Any, source: int, destination: int, start: int, end: int) -> bool:
+    """Whether a segment crosses a costed-out link that the pair's own IGP path does not."""
+    if len(table.costed_out):
+        for entry in range(table.first[start, end], table.last[start, end]):
+            link = table.links[entry]
+            if table.costed_out[link]:
+                own = table.links[
+                    table.first[source, destination] : table.last[source, destination]
+                ]
+                if link not in own:
+                    return True
+    return False
+
+
 @kernel
 def _loads(table: PathTable, volumes: np.ndarray) -> np.ndarray:
-    loads = np.zeros(len(table.capacities))
+    loads = np.zeros((len(table.capacities), volumes.shape[2]))
     for destination in range(len(volumes)):
         for source in range(len(volumes)):
-            if volumes[source, destination]:
-                add_segment(table, source, destination, volumes[source, destination], loads)
+            sent = volumes[source, destination]
+            if sent.any():
+                for entry in range(
+                    table.first[source, destination], table.last[source, destination]
+                ):
+                    for matrix in range(len(sent)):
+                        loads[table.links[entry], matrix] += sent[matrix] * table.shares[entry]
     return loads
 
 

@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from enero.network.paths import Tunnels
-from enero.network.topology import Topology
+from enero.network.topology import Topology, Tunnels
 
 FORMAT = 1
 

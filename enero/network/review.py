@@ -66,6 +66,13 @@ class Review:
 
     def failures_document(self) -> dict[str, Any]:
         labels = self.topology.labels
+
+        def demands(pairs: list[Any]) -> list[dict[str, Any]]:
+            return [
+                {"source": labels[s], "destination": labels[d], "volume": self.volumes[s, d]}
+                for s, d in pairs
+            ]
+
         failures = [
             {
                 "kind": failure.kind,
@@ -76,10 +83,9 @@ class Review:
                 "worse": failure.worse,
                 "broken_tunnels": failure.broken_tunnels,
                 "cut_off_volume": failure.cut_off_volume,
-                "cut_off": [
-                    {"source": labels[s], "destination": labels[d], "volume": self.volumes[s, d]}
-                    for s, d in failure.cut_off.tolist()
-                ],
+                "cut_off": demands(failure.cut_off.tolist()),
+                "lost_volume": failure.lost_volume,
+                "lost": demands(failure.lost),
             }
             for failure in self.failures
         ]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enero.network.compiled import kernel
+from enero.network.compiled import inline_kernel, kernel
 from enero.network.topology import Topology
 
 # Sums of decimal weights differ in their last bits: 0.1 + 0.2 must tie with 0.3.
@@ -48,8 +48,7 @@ def shortest_tree(
     queued, settled = 1, 0
     while queued:
         distance, node = keys[0], nodes[0]
-        queued -= 1
-        _sift_down(keys, nodes, queued)
+        queued = heap_pop(keys, nodes, queued)
         if distance > distances[node]:
             continue
         order[settled] = node
@@ -60,16 +59,11 @@ def shortest_tree(
             if through < distances[tail]:
                 distances[tail] = through
                 next_link[tail] = link
-                slot = queued
-                while slot and keys[(slot - 1) // 2] > through:
-                    keys[slot], nodes[slot] = keys[(slot - 1) // 2], nodes[(slot - 1) // 2]
-                    slot = (slot - 1) // 2
-                keys[slot], nodes[slot] = through, tail
-                queued += 1
+                queued = heap_push(keys, nodes, queued, through, tail)
     return distances, order[:settled], next_link
 
 
-@kernel
+@inline_kernel
 def find_next_hops(
     graph: Adjacency,
     lengths: np.ndarray,
@@ -83,18 +77,37 @@ def find_next_hops(
     count = 0
     for position in range(graph.leave_at[node], graph.leave_at[node + 1]):
         link = graph.leaving[position]
-        ahead = distances[graph.heads[link]]
-        ties = ahead < distances[node] and ahead + lengths[link] <= distances[node] * (1 + _TIE)
-        if (ties or link == tree[node]) and (split or not count):
+        if is_shortest(graph, lengths, distances, tree, link) and (split or not count):
             found[count] = link
             count += 1
     return count
 
 
-@kernel
-def _sift_down(keys: np.ndarray, nodes: np.ndarray, last: int) -> None:
-    """Refill the top of a binary heap with its entry at `last`."""
-    slot = 0
+@inline_kernel
+def is_shortest(
+    graph: Adjacency, lengths: np.ndarray, distances: np.ndarray, tree: np.ndarray, link: int
+) -> bool:
+    """Whether a shortest path from the link's tail, which must have one, starts with the link."""
+    node = graph.tails[link]
+    here, ahead = distances[node], distances[graph.heads[link]]
+    return (ahead < here and ahead + lengths[link] <= here * (1 + _TIE)) or link == tree[node]
+
+
+@inline_kernel
+def heap_push(keys: np.ndarray, nodes: np.ndarray, size: int, key: float, node: int) -> int:
+    """Add to a binary heap that has its least key first. Returns its new size."""
+    slot = size
+    while slot and keys[(slot - 1) // 2] > key:
+        keys[slot], nodes[slot] = keys[(slot - 1) // 2], nodes[(slot - 1) // 2]
+        slot = (slot - 1) // 2
+    keys[slot], nodes[slot] = key, node
+    return size + 1
+
+
+@inline_kernel
+def heap_pop(keys: np.ndarray, nodes: np.ndarray, size: int) -> int:
+    """Remove the first entry. Returns the heap's new size."""
+    slot, last = 0, size - 1
     while 2 * slot + 1 < last:
         child = 2 * slot + 1
         if child + 1 < last and keys[child + 1] < keys[child]:
@@ -104,3 +117,4 @@ def _sift_down(keys: np.ndarray, nodes: np.ndarray, last: int) -> None:
         keys[slot], nodes[slot] = keys[child], nodes[child]
         slot = child
     keys[slot], nodes[slot] = keys[last], nodes[last]
+    return last

@@ -10,9 +10,10 @@ import numpy as np
 from enero.network.errors import InputError, suggestion
 
 Link = tuple[int, int, float, float]  # tail, head, capacity, weight
+Tunnels = dict[tuple[int, int], tuple[int, ...]]  # midpoints by (source, destination)
 
-# Operators drain a link by giving it the highest metric of OSPF, or the highest that IS-IS uses.
-COSTED_OUT_METRICS = (65_535, 16_777_214)
+# Operators drain a link by giving it the highest metric that the IGP still uses.
+_HIGHEST_IN_OSPF, _HIGHEST_IN_ISIS = 65_535, 16_777_214
 UNUSABLE_METRIC = 16_777_215  # IS-IS leaves such a link out of its shortest paths (RFC 5305)
 
 
@@ -73,6 +74,19 @@ class Topology:
     @property
     def link_count(self) -> int:
         return len(self.tails)
+
+    @cached_property
+    def costed_out(self) -> np.ndarray:
+        """[link]. Beside higher metrics 65535 is an ordinary one, and so is one that all have."""
+        weights = self.weights
+        is_ospf = not ((weights > _HIGHEST_IN_OSPF) & (weights < _HIGHEST_IN_ISIS)).any()
+        highest = (weights == _HIGHEST_IN_ISIS) | (is_ospf & (weights == _HIGHEST_IN_OSPF))
+        return highest & ~highest.all()
+
+    def without(self, links: np.ndarray) -> "Topology":
+        """The same nodes, with only the links that the mask leaves."""
+        names = "tails", "heads", "capacities", "weights"
+        return replace(self, **{name: getattr(self, name)[~links] for name in names})
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -4,6 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+# Plans keep this note, and reports and exports look for it in plans of every release.
+INVENTED = "The traffic is invented"
+
 
 @dataclass(frozen=True, eq=False)
 class Traffic:

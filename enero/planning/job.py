@@ -1,6 +1,8 @@
 """One planning job, from checked inputs to the plan."""
 
+import time
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,11 +15,19 @@ from enero.planning.methods import Outcome, solve
 from enero.planning.options import Options
 from enero.planning.posing import Start, pose_problem
 from enero.planning.stopwatch import Stopwatch
-from enero.solvers.bound import series_bound
+from enero.solvers.bound import checked_bound, series_bound
 from enero.solvers.problem import Problem
 from enero.solvers.stopping import Deadline
 
 _BOUND_SHARE = 0.25  # of a time limit, at most
+_GRACE = 0.08  # seconds past the deadline in which failures may still be measured
+
+
+class Result(NamedTuple):
+    outcome: Outcome
+    bound: float
+    before: np.ndarray  # each link's peak load
+    after: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,59 +40,103 @@ class Job:
     constraints: Constraints | None
     options: Options
 
-    def solve(
-        self, model: Model | None, deadline: Deadline, watch: Stopwatch
-    ) -> tuple[Outcome, float]:
-        """The tunnels, and the lower bound."""
-        table, options = self.table, self.options
+    def solve(self, model: Model | None, deadline: Deadline, watch: Stopwatch) -> Result:
+        topology, table, options = self.topology, self.table, self.options
         with watch.timing("bound"):
+            started = time.perf_counter()
+            igp_loads = table.series_loads(self.volumes)
+            deadline = deadline.sooner(time.perf_counter() - started)  # for the plan's loads
             seconds = _BOUND_SHARE * deadline.seconds_left()
             bound = series_bound(
-                self.topology, table, self.volumes, seconds, lambda: deadline.interrupted
+                topology, self.volumes, igp_loads, seconds, lambda: deadline.interrupted
             )
         with watch.timing("search"):
-            start, peaks = (
-                Start.of(table, self.deployed, self.constraints),
-                self.volumes.max(axis=0),
-            )
+            start = Start.of(table, self.deployed, self.constraints)
+            peaks = self.volumes.max(axis=0)
             problem = pose_problem(table, peaks, start, options, bound.value, deadline)
-        if not problem.demands.volumes.any():
-            outcome = Outcome(dict(list(start.movable.items())[problem.max_changes :]))
-        elif options.method == "search" and (options.protect or len(self.volumes) > 1):
+        if options.protect or (len(self.volumes) > 1 and options.method == "search"):
             with watch.timing("search"):
                 outcome = self._solve_scenarios(problem, start.fixed)
+        elif not problem.demands.volumes.any():
+            outcome = Outcome(_kept(problem))
         else:
             outcome = solve(problem, options, model, watch)
         outcome.tunnels |= start.fixed
-        if outcome.protection is None:
-            self._hold_to_igp(outcome, start, len(start.movable) <= problem.max_changes)
+        before = igp_loads.max(axis=1)
+        after = table.peak_loads(self.volumes, outcome.tunnels) if outcome.tunnels else before
+        may_remove_all = len(start.movable) <= problem.max_changes
+        if may_remove_all and outcome.protection is None:
+            unplanned = table.peak_loads(self.volumes, start.fixed) if start.fixed else before
+            if topology.mlu(after) > topology.mlu(unplanned):
+                outcome.tunnels, after = start.fixed, unplanned
+        if topology.mlu(after) > topology.mlu(before) * (1 + 1e-9):
+            outcome.warnings.append(_why_worse_than_igp(bool(start.fixed), may_remove_all))
+        if start.forbidden:
+            outcome.warnings.append(
+                "Deployed tunnels were moved or removed because they cross a costed-out link or "
+                f"break the constraints: {len(start.forbidden)}."
+            )
         if not bound.converged:
             outcome.warnings.append("The lower bound did not converge. It holds, but may be loose.")
-        return outcome, bound.value
+        value, doubts = checked_bound(bound.value, topology.mlu(after))
+        outcome.warnings += doubts
+        return Result(outcome, value, before, after)
 
     def _solve_scenarios(self, problem: Problem, fixed: Tunnels) -> Outcome:
         from enero.solvers.robust import PROTECTED, robust_search
-        from enero.solvers.scenarios import Scenarios
+        from enero.solvers.scenarios import OutOfTimeError, Scenarios
 
-        protect = self.options.protect
-        scenarios = Scenarios(self.topology, self.routing, self.volumes, fixed, protect)
-        routes, peaks = robust_search(problem, scenarios)
-        outcome = Outcome(problem.demands.decode(routes))
+        protect, deadline = self.options.protect, problem.deadline
+        latest = deadline.sooner(-deadline.reserve - _GRACE)
+        try:
+            scenarios = Scenarios(
+                self.topology,
+                self.routing,
+                self.volumes,
+                fixed,
+                protect,
+                lambda: not latest.seconds_left(),
+            )
+            if self.options.method == "igp" or not problem.demands.volumes.any():
+                tunnels = _kept(problem)
+                peaks = scenarios.peaks(tunnels)
+            else:
+                routes, peaks = robust_search(problem, scenarios)
+                tunnels = problem.demands.decode(routes)
+        except OutOfTimeError:
+            unchanged = problem.demands.decode(problem.deployed[: problem.max_tunnels])
+            return Outcome(unchanged, [_UNCHECKED])
+        outcome = Outcome(tunnels)
         if protect:
             outcome.protection = Protection(scenarios.igp.failed, peaks.failed)
-        if peaks.failed > scenarios.igp.failed * PROTECTED:
-            outcome.warnings.append(
-                "This plan is not protected: deployed tunnels that had to stay make the worst "
-                "link failure worse than under IGP routing."
-            )
+        if peaks.dropping or peaks.failed > scenarios.igp.failed * PROTECTED:
+            outcome.warnings.append(_UNPROTECTED)
+        elif not tunnels and peaks.intact > problem.goal and self._was_free_to_plan(problem):
+            wanted = "keeps the worst link failure as it is" if protect else "suits every matrix"
+            hint = " A longer --time-limit may find one." if deadline.is_set else ""
+            outcome.warnings.append(f"No tunnel was found that lowers the MLU and {wanted}.{hint}")
         return outcome
 
-    def _hold_to_igp(self, outcome: Outcome, start: Start, may_remove_all: bool) -> None:
-        def mlu(tunnels: Tunnels) -> float:
-            return self.topology.mlu(self.table.peak_loads(self.volumes, tunnels))
+    def _was_free_to_plan(self, problem: Problem) -> bool:
+        return self.options.method != "igp" and problem.budget > 0
 
-        if mlu(outcome.tunnels) > mlu(start.fixed):
-            if may_remove_all:
-                outcome.tunnels = start.fixed
-            else:
-                outcome.warnings.append("IGP routing would be better, but is beyond --max-changes.")
+
+_UNCHECKED = (
+    "Planning stopped before every link failure was checked, so it added no tunnel and has no "
+    "figures for protection. Give it more time."
+)
+_UNPROTECTED = (
+    "This plan is not protected: deployed tunnels that had to stay lose traffic in a link failure, "
+    "or make the worst one worse than under IGP routing."
+)
+
+
+def _kept(problem: Problem) -> Tunnels:
+    """The deployed tunnels that the limit on changes does not let go."""
+    return problem.demands.decode(problem.deployed[problem.max_changes :])
+
+
+def _why_worse_than_igp(has_pinned_tunnels: bool, may_remove_all: bool) -> str:
+    causes = {"never_move": has_pinned_tunnels, "--max-changes": not may_remove_all}
+    cause = " and ".join(name for name, applies in causes.items() if applies)
+    return f"IGP routing would be better, but is beyond {cause}."

@@ -9,7 +9,7 @@ from typing import Any
 from enero.agents.catalogue import Model
 from enero.formats.constraints import ConstraintsSource, read_constraints
 from enero.formats.inputs import as_series, as_topology
-from enero.formats.plans import PlanSource, read_tunnels
+from enero.formats.plans import PlanSource, read_plan
 from enero.formats.reading import Reading
 from enero.formats.units import mixed_units_warning
 from enero.network.paths import PathTable
@@ -74,7 +74,9 @@ class Planner:
         watch, self._watch = self._watch, Stopwatch()
         with watch.timing("read"):
             series = as_series(traffic, topology, self._reading)
-            deployed = {} if from_plan is None else read_tunnels(from_plan, topology, table)
+            deployed = {}
+            if from_plan is not None:
+                deployed = read_plan(from_plan).placed(topology, table.distances)
             rules = None if constraints is None else read_constraints(constraints, topology)
         options = options.for_matrices(len(series.volumes))
         model, origin = self._model if options.method in LEARNED else (None, None)
@@ -87,9 +89,8 @@ class Planner:
             deadline = Deadline(time.perf_counter() + seconds, _RESERVE_SHARE * time_limit)
         job = Job(topology, self._routing, table, series.volumes, deployed, rules, options)
         with deadline.catching_ctrl_c():
-            outcome, bound = job.solve(model, deadline, watch)
-            tunnels, warnings = outcome.tunnels, outcome.warnings
-            before, after = (table.peak_loads(series.volumes, each) for each in (None, tunnels))
+            outcome, bound, before, after = job.solve(model, deadline, watch)
+        tunnels, warnings = outcome.tunnels, outcome.warnings
         mlu, volumes = topology.mlu(after), series.volumes.max(axis=0)
         if target_mlu is not None and mlu > target_mlu * (1 + 1e-9):
             why = "No plan can reach" if target_mlu < bound else "This plan does not reach"
@@ -106,7 +107,7 @@ class Planner:
             origin,
             topology.mlu(before),
             mlu,
-            min(bound, mlu),
+            bound,
             named_tunnels(topology, volumes, tunnels),
             link_loads(topology, before, after),
             watch.seconds,

@@ -23,14 +23,13 @@ class Start(NamedTuple):
 
     @classmethod
     def of(cls, table: PathTable, deployed: Tunnels, constraints: Constraints | None) -> "Start":
-        if constraints is None:
-            return cls(deployed, {}, {}, None)
-        permitted = constraints.permitted(table, deployed)
-        fixed = {pair: via for pair, via in deployed.items() if constraints.pinned[pair]}
+        rules = constraints or Constraints.none(len(table.first))
+        permitted = rules.permitted(table, deployed) if deployed else {}
+        fixed = {pair: via for pair, via in deployed.items() if rules.pinned[pair]}
         if fixed.keys() - permitted.keys():
             raise InputError(
-                "A deployed tunnel breaks never_via or max_stretch, and never_move forbids moving "
-                "it. Relax one of them."
+                "A deployed tunnel crosses a costed-out link or breaks never_via or max_stretch, "
+                "and never_move forbids moving it. Relax one of them."
             )
         movable = {pair: via for pair, via in permitted.items() if pair not in fixed}
         forbidden = {pair: via for pair, via in deployed.items() if pair not in permitted}
@@ -76,7 +75,7 @@ def _demands(table: PathTable, volumes: np.ndarray, start: Start) -> Demands:
 def _left(limit: int | None, spent: Tunnels, option: str, fate: str, most: int) -> int:
     if limit is not None and limit < len(spent):
         raise InputError(
-            f"By the constraints, {len(spent)} deployed tunnels {fate}, and {option} is {limit}. "
-            "Raise it, or relax them."
+            f"By the constraints and costed-out links, {len(spent)} deployed tunnels {fate}, and "
+            f"{option} is {limit}. Raise it, or relax them."
         )
     return most if limit is None else int(min(limit - len(spent), most))

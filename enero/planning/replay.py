@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from enero.formats.inputs import as_series, as_topology, place_of
-from enero.formats.plans import PlanSource, read_tunnels
+from enero.formats.plans import PlanSource, read_plan
 from enero.formats.reading import AS_WRITTEN, Reading
 from enero.network.errors import InputError
 from enero.network.paths import PathTable
@@ -51,7 +51,7 @@ def replay(
                 "time": series.times[now],
                 "mlu_igp": table.mlu(volumes),
                 "mlu_planned": plan.mlu_after,
-                "mlu_applied": table.mlu(volumes, read_tunnels(plan, network, table)),
+                "mlu_applied": table.mlu(volumes, read_plan(plan).placed(network, table.distances)),
                 "lower_bound": lower_bound(network, volumes).value,
                 "changes": sum(map(len, vars(plan.changes).values())),
                 "tunnels": len(plan.tunnels),

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from enero.formats.inputs import as_series, as_topology
-from enero.formats.plans import PlanSource, read_plan, read_tunnels
+from enero.formats.plans import PlanSource, read_plan
 from enero.formats.reading import AS_WRITTEN, Reading
 from enero.formats.text import blaming
 from enero.formats.units import mixed_units_warning
@@ -18,14 +18,23 @@ def review_plan(
     topology: Any, traffic: Any, plan: PlanSource, reading: Reading = AS_WRITTEN
 ) -> Review:
     network, stored = as_topology(topology, reading), read_plan(plan)
-    series, routing = as_series(traffic, network, reading), stored.get("routing", "ecmp")
+    series, routing = as_series(traffic, network, reading), stored.routing
     with blaming(plan):
         table = PathTable.of(network, routing)
-    tunnels = read_tunnels(plan, network, table)
+    tunnels = stored.placed(network, table.distances)
     review = Review(network, routing, table, series.volumes, tunnels, ())
     warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
-    planned = stored.get("mlu_after")
-    if isinstance(planned, float) and not np.isclose(planned, review.mlu("after"), 1e-6, 0):
+    warnings += stored.repeated_warnings(warnings)
+    if crossing := [
+        pair for pair, via in tunnels.items() if not table.spares_costed_out(pair, via)
+    ]:
+        source, destination = (network.labels[node] for node in crossing[0])
+        warnings.append(
+            f"Tunnels that cross a costed-out link: {len(crossing)}, such as that from {source!r} "
+            f"to {destination!r}. Plan again with --from to move them."
+        )
+    planned = stored.mlu_after
+    if planned is not None and not np.isclose(planned, review.mlu("after"), 1e-6, 0):
         warnings.append(
             f"The plan was made for other inputs or reading options: it promised an MLU of "
             f"{planned:.4f}, and gives {review.mlu('after'):.4f} here."

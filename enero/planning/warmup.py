@@ -40,7 +40,10 @@ def load_network_kernels() -> Problem:
 def load_scenarios() -> None:
     from enero.solvers.scenarios import Scenarios
 
-    Scenarios(_TRIANGLE, "ecmp", np.zeros((1, 3, 3)), {}, failures=False).peaks({})
+    toy = load_network_kernels()
+    scenarios = Scenarios(_TRIANGLE, "ecmp", toy.demands.matrix()[None], {}, failures=True)
+    scenarios.watch(scenarios.igp, 10.0)
+    scenarios.stacked(toy.demands, toy.table, 10.0)
 
 
 def load_method(options: Options, model: Model | None) -> None:

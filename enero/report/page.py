@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from enero.network.paths import PathTable
 from enero.network.review import Review
+from enero.network.traffic import INVENTED
 from enero.report.layout import WIDTH, link_halves, node_positions, readable_labels
 from enero.report.tables import failure_rows, link_rows, tunnel_rows
 
@@ -43,7 +44,9 @@ def report_page(review: Review, title: str, bound: float) -> str:
     return environment.get_template("page.html").render(
         review=review,
         title=title,
-        bound=min(bound, review.mlu("after")),
+        bound=bound,
+        warnings=review.warnings,
+        invented=_invented(review.warnings),
         size=(WIDTH, height),
         nodes=list(zip(topology.labels, short, shown, points.round(1).tolist(), strict=True)),
         labelled=topology.node_count <= _MOST_LABELS,
@@ -53,6 +56,13 @@ def report_page(review: Review, title: str, bound: float) -> str:
         links=links,
         failures=failure_rows(review),
     )
+
+
+def _invented(warnings: Sequence[str]) -> str:
+    """Which traffic is invented, if any."""
+    if any(warning.startswith(INVENTED) for warning in warnings):
+        return "on this page"
+    return "that the plan was made for" * any(f": {INVENTED}" in warning for warning in warnings)
 
 
 def _links(table: PathTable, stops: Sequence[int]) -> list[int]:

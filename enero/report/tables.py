@@ -17,6 +17,7 @@ COLUMNS = {
     "failures": (
         *("kind", "name", "mlu_igp", "mlu_plan", "worse"),
         *("broken_tunnels", "cut_off_demands", "cut_off_volume", "cut_off_at"),
+        *("lost_demands", "lost_volume"),
     ),
 }
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
@@ -52,6 +53,7 @@ def failure_rows(review: Review) -> Rows:
             *(failure.kind, review.name(failure), failure.mlu_igp, failure.mlu_plan, failure.worse),
             *(failure.broken_tunnels, len(failure.cut_off), failure.cut_off_volume),
             ", ".join(review.stranded(failure)),
+            *(len(failure.lost), failure.lost_volume),
         )
         rows.append(dict(zip(COLUMNS["failures"], values, strict=True), outage=failure.outage))
     return rows

@@ -14,11 +14,11 @@ import highspy
 import numpy as np
 
 from enero.network.compiled import kernel
-from enero.network.paths import PathTable
 from enero.network.shortest import Adjacency, shortest_tree
 from enero.network.topology import Topology
 
 TOLERANCE = 1e-6
+_ROUNDING = 1e-12
 _MOST_ROUNDS = 2000
 GROUPS = 8
 _WARM_UP_ROUNDS = 12
@@ -49,14 +49,18 @@ def lower_bound(
 
 def series_bound(
     topology: Topology,
-    table: PathTable,
     volumes: np.ndarray,
+    igp_loads: np.ndarray,
     seconds: float = math.inf,
     interrupted: Callable[[], bool] = bool,
 ) -> Bound:
-    """The highest bound of any one matrix, among those that IGP routing serves worst."""
+    """The highest bound of any one matrix, among those that IGP routing serves worst.
+
+    `igp_loads` is [link, matrix]. No plan may use a costed-out link that the IGP leaves idle.
+    """
     deadline, best = time.perf_counter() + seconds, Bound(0.0, True)
-    ceilings = np.array([table.mlu(matrix) for matrix in volumes])
+    ceilings = (igp_loads / topology.capacities[:, None]).max(axis=0)
+    topology = topology.without(topology.costed_out & ~igp_loads.any(axis=1))
     affordable = max(_MATRICES_TIMES_LINKS_SQUARED // topology.link_count**2, 2)
     for matrix in np.argsort(-ceilings, kind="stable")[: min(affordable, _MOST_MATRICES)]:
         left = deadline - time.perf_counter()
@@ -64,6 +68,16 @@ def series_bound(
             break
         best = max(best, lower_bound(topology, volumes[matrix], left, interrupted))
     return best
+
+
+def checked_bound(bound: float, mlu: float) -> tuple[float, list[str]]:
+    """The bound to report beside a plan's MLU, and any warning. Only rounding is smoothed over."""
+    if bound <= mlu * (1 + _ROUNDING):
+        return min(bound, mlu), []
+    return bound, [
+        f"The lower bound of {bound:.9g} is above this plan's MLU of {mlu:.9g}, so one of them is "
+        "wrong. Do not rely on either, and report this fault with the inputs."
+    ]
 
 
 def bound_over(

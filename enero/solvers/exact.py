@@ -72,7 +72,8 @@ def _useful_routes(problem: Problem, deployed: np.ndarray) -> tuple[Routes, np.n
             use = shares[hops].sum(axis=0)
             # A route that loads no link less than an earlier, simpler one can never be needed.
             needless = via != was.get(pair) and (kept <= use + 1e-12).all(axis=1).any()
-            if not via or (np.isfinite(table.distances[hops]).all() and not needless):
+            usable = np.isfinite(table.distances[hops]).all() and table.spares_costed_out(pair, via)
+            if not via or (usable and not needless):
                 kept = kept if via and via == was.get(pair) else np.vstack([kept, use])
                 rows.append((demand, route_of(via)))
                 columns.append(demands.volumes[demand] * use / table.capacities)

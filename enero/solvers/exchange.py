@@ -21,10 +21,9 @@ from enero.moves.state import (
     top,
 )
 from enero.network.compiled import inline_kernel, tight_kernel
-from enero.solvers.walk import Walk, affordable, remember
+from enero.solvers.walk import EXTRA_ADDED, MOST_REMOVED, Walk, affordable, remember
 
 # Tuned on networks outside the held-out and test splits.
-_MOST_REMOVED = 9  # twice this, and five more, must fit the journal
 _REMOVE_FROM_BUSY = 0.35  # the chance that a removed tunnel is one on a busy link
 _SHRINK_RIVALS = 24  # tunnels compared for removal when the budget shrinks
 _TRIED = 20  # demands priced in full for each added tunnel
@@ -51,7 +50,7 @@ def exchange(demands: Demands, state: State, walk: Walk, until: int, heat: float
             continue
         use_potential(state, _sharpness(state, walk, _SHARPNESS))
         link = _busy_link(state)
-        for turn in range(1 + int(draw(state) * _MOST_REMOVED)):
+        for turn in range(1 + int(draw(state) * MOST_REMOVED)):
             crossing = link if draw(state) < _REMOVE_FROM_BUSY else -1
             rivals = 1 + int(draw(state) * 0.3 * tally.changes**0.4)
             _undo_one(demands, state, walk, rivals, turn == 0 or draw(state) < 0.5, crossing)
@@ -59,7 +58,7 @@ def exchange(demands: Demands, state: State, walk: Walk, until: int, heat: float
         building = _SHARPNESS * np.exp(2 * draw(state) - 1)
         if draw(state) < _FORCED:
             _force_one(demands, state, walk)
-        for _ in range(removed + 4):
+        for _ in range(removed + EXTRA_ADDED):
             if not _add_one(demands, state, walk, removed, building) or remember(state, walk):
                 break
         allowance = -_TEMPERATURE * heat * record.stride * np.log(1 - draw(state))

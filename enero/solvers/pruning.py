@@ -9,6 +9,7 @@ from enero.moves.state import (
     entries,
     has_two_midpoints,
     move,
+    permitted,
     route_by,
     segments,
     shift,
@@ -43,6 +44,8 @@ def prune(demands: Demands, state: State, max_changes: int, goal: float) -> None
 @tight_kernel
 def _try(demands: Demands, state: State, demand: int, route: int, ceiling: float) -> bool:
     """Make the move, and keep it where no link passes the ceiling."""
+    if route != DIRECT and not permitted(demands, demand, route):
+        return False
     now = state.route[demand]
     shift(demands, state, demand, now, -1.0)
     shift(demands, state, demand, route, 1.0)

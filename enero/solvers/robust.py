@@ -4,85 +4,130 @@ Each round searches on the rows seen so far, then measures its plan in every sce
 measurements choose the result.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
 from enero.moves.state import Routes, adopt
 from enero.solvers.problem import Problem
-from enero.solvers.scenarios import Peaks, Scenarios
+from enero.solvers.scenarios import OutOfTimeError, Peaks, Scenarios
 from enero.solvers.search import search
+from enero.solvers.stopping import WORK_A_SECOND, longest_work
 
 _MOST_ROUNDS = 25
 _MOST_LEVELS, _CLOSE_LEVELS = 8, 1.005
 _GROWTH = 4
+_MOST_WORK = 2e9  # of all rounds together, where no time limit is given
+_FIRST_ROUND = 1 / 40  # of the whole work or time, at most
 PROTECTED = 1 + 1e-9  # times IGP routing's worst failure
 
 
 def robust_search(problem: Problem, scenarios: Scenarios) -> tuple[Routes, Peaks]:
-    best = _Best(problem, scenarios)
-    if len(problem.deployed) <= problem.max_changes:
-        best.consider(problem.deployed[:0])
-    if len(problem.deployed) <= problem.max_tunnels:
-        best.consider(problem.deployed)
-    effort = 1.0
-    while True:
-        # A failure's rows are weighted to meet the intact ones at the level that is aimed for. A
-        # level that is out of reach spoils both, so the lowest within reach is found by bisection.
-        low = level = problem.goal
-        for _ in range(_MOST_LEVELS if scenarios.igp.failed else 1):
-            _aim_for(level, problem, scenarios, best, effort)
-            if best.peaks.intact > level or not best.is_protected:
-                low = level
-            high = best.peaks.intact if best.is_protected else max(scenarios.igp.intact, 2 * low)
-            if high <= low * _CLOSE_LEVELS or not problem.deadline.seconds_left():
-                break
-            level = low + (high - low) / 3
-        reached = best.peaks.intact if best.is_protected else float("inf")
-        if not problem.deadline.is_set or not problem.budget or problem.is_enough(reached):
-            return best.routes, best.peaks
-        effort *= _GROWTH
+    """Raises `OutOfTimeError` where not even one plan could be measured."""
+    rounds = _Rounds(problem, scenarios)
+    with suppress(OutOfTimeError):
+        rounds.run()
+    if rounds.peaks is None:
+        raise OutOfTimeError
+    return rounds.routes, rounds.peaks
 
 
-def _aim_for(
-    level: float, problem: Problem, scenarios: Scenarios, best: "_Best", effort: float
-) -> None:
-    weight = level / (scenarios.igp.failed * PROTECTED) if scenarios.igp.failed else 1.0
-    routes = best.routes
-    scenarios.watch(best.peaks, weight)
-    for _ in range(_MOST_ROUNDS):
-        demands = scenarios.stacked(problem.demands, problem.table, weight)
-        stacked = replace(problem, demands=demands, goal=level * (1 - 1e-12))
-        state = stacked.new_state()
-        adopt(demands, state, routes)
-        routes = search(stacked, state, effort)
-        peaks = best.consider(routes)
-        foreseen = max(peaks.intact, weight * peaks.failed) <= max(state.mlu * (1 + 1e-9), level)
-        if foreseen or not problem.deadline.seconds_left() or not scenarios.watch(peaks, weight):
-            return
-
-
-class _Best:
+class _Rounds:
     """Protection comes first, then the MLU down to the goal, then the number of changes."""
 
     def __init__(self, problem: Problem, scenarios: Scenarios) -> None:
         self._problem, self._scenarios = problem, scenarios
         self._deployed = problem.demands.decode(problem.deployed)
+        self._ceiling = scenarios.igp.failed * PROTECTED
+        self._work_left = float("inf") if problem.deadline.is_set else _MOST_WORK
         self._rank: tuple[float, ...] = (float("inf"),)
-        self.routes, self.peaks = problem.deployed, scenarios.igp
+        self.routes = problem.deployed
+        self.peaks: Peaks | None = None
 
-    @property
-    def is_protected(self) -> bool:
-        return self.peaks.failed <= self._scenarios.igp.failed * PROTECTED
+    def run(self) -> None:
+        problem = self._problem
+        if len(problem.deployed) <= problem.max_tunnels:
+            self._consider(problem.deployed)
+        if 0 < len(problem.deployed) <= problem.max_changes:
+            self._consider(problem.deployed[:0])
+        # Short rounds come first, so that a measured plan is there whenever the time runs out.
+        work = min(self._work_left, problem.deadline.seconds_left() * WORK_A_SECOND)
+        effort = min(_FIRST_ROUND * work / longest_work(problem.demands), 1.0) or 1.0
+        while True:
+            self._bisect(effort)
+            finished = effort >= 1 and not problem.deadline.is_set
+            if (
+                finished
+                or self._is_spent()
+                or not problem.budget
+                or self._reached() <= problem.goal
+            ):
+                return
+            effort = effort * _GROWTH if problem.deadline.is_set else min(effort * _GROWTH, 1.0)
 
-    def consider(self, routes: Routes) -> Peaks:
-        tunnels = self._problem.demands.decode(routes)
+    def _bisect(self, effort: float) -> None:
+        """A failure's rows are weighted to meet the intact ones at the level that is aimed for.
+
+        A level that is out of reach spoils both, so the lowest within reach is looked for.
+        """
+        low = level = self._problem.goal
+        for _ in range(_MOST_LEVELS if self._ceiling else 1):
+            self._aim_for(level, effort)
+            if (high := self._reached()) > level:
+                low = level
+            high = high if high < float("inf") else max(self._scenarios.igp.intact, 2 * low)
+            if high <= low * _CLOSE_LEVELS or self._is_spent():
+                return
+            level = low + (high - low) / 3
+
+    def _aim_for(self, level: float, effort: float) -> None:
+        problem, scenarios = self._problem, self._scenarios
+        weight, routes = level / self._ceiling if self._ceiling else 1.0, self.routes
+        if self.peaks is not None and self._is_spent():
+            return
+        scenarios.watch(self.peaks or scenarios.igp, weight)
+        for _ in range(_MOST_ROUNDS):
+            demands = scenarios.stacked(problem.demands, problem.table, weight)
+            deadline = problem.deadline.sooner(1.25 * scenarios.seconds)
+            stacked = replace(problem, demands=demands, goal=level * (1 - 1e-12), deadline=deadline)
+            state = stacked.new_state()
+            adopt(demands, state, routes)
+            affordable = self._work_left / longest_work(demands)
+            routes, peaks = self._consider(search(stacked, state, min(effort, affordable)))
+            self._work_left -= state.count("work") + scenarios.work
+            seen = max(state.mlu * (1 + 1e-9), level)
+            if max(peaks.intact, weight * peaks.failed) <= seen or self._is_spent():
+                return
+            if not scenarios.watch(peaks, weight):
+                return
+
+    def _is_spent(self) -> bool:
+        """Whether another round would not pay, or could not be measured."""
+        left = self._problem.deadline.seconds_left()
+        return self._work_left <= 0 or left <= 1.5 * self._scenarios.seconds
+
+    def _reached(self) -> float:
+        """The best protected plan's MLU."""
+        if self.peaks is None or self.peaks.failed > self._ceiling or self.peaks.dropping:
+            return float("inf")
+        return self.peaks.intact
+
+    def _consider(self, routes: Routes) -> tuple[Routes, Peaks]:
+        demands, deployed = self._problem.demands, self._deployed
+        tunnels = demands.decode(routes)
         peaks = self._scenarios.peaks(tunnels)
-        moved = {pair for pair, via in tunnels.items() if self._deployed.get(pair) != via}
+        moved = {pair for pair, via in tunnels.items() if deployed.get(pair) != via}
+        # Lost traffic loads no link, so a tunnel that drops it would look better than it is.
+        if dropping := moved & peaks.dropping:
+            kept = {pair: via for pair, via in tunnels.items() if pair not in dropping}
+            restored = {pair: deployed[pair] for pair in sorted(dropping & deployed.keys())}
+            return self._consider(demands.encode(kept | restored))
         rank = (
-            max(peaks.failed, self._scenarios.igp.failed * PROTECTED),
+            len(peaks.dropping),
+            max(peaks.failed, self._ceiling),
             float(f"{max(peaks.intact, self._problem.goal):.10g}"),
             len(moved),
             len(tunnels),
         )
         if rank < self._rank:
             self._rank, self.routes, self.peaks = rank, routes, peaks
-        return peaks
+        return routes, peaks

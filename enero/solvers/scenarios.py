@@ -5,17 +5,27 @@ far too many rows to search over, but few are ever the busiest. So a row joins o
 has loaded it heavily.
 """
 
+import time
+from collections import defaultdict
+from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from enero.moves.state import Demands, index_crossings
-from enero.network.outages import INTACT, Converged, Tunnelled, link_outages
+from enero.network.compiled import kernel
+from enero.network.outages import INTACT, PlannedTraffic, link_outages
 from enero.network.paths import PathTable, Tunnels
+from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
 
 _NEAR_THE_TOP = 0.85  # of the MLU: a row this busy may be the next to bind
+_MOST_NEW_ROWS = 40  # a round: each makes every later move dearer
+
+
+class OutOfTimeError(Exception):
+    """The time ran out before every scenario was measured."""
 
 
 class Peaks(NamedTuple):
@@ -23,6 +33,7 @@ class Peaks(NamedTuple):
 
     utilisation: np.ndarray
     matrix: np.ndarray
+    dropping: set[tuple[int, int]]  # the tunnels that lose traffic in some outage
 
     @property
     def intact(self) -> float:
@@ -35,15 +46,26 @@ class Peaks(NamedTuple):
 
 class Scenarios:
     def __init__(
-        self, topology: Topology, routing: str, volumes: np.ndarray, fixed: Tunnels, failures: bool
+        self,
+        topology: Topology,
+        routing: str,
+        volumes: np.ndarray,
+        fixed: Tunnels,
+        failures: bool,
+        is_late: Callable[[], bool] = bool,
     ) -> None:
         """`volumes` is [matrix, source, destination]. The `fixed` tunnels are in every plan."""
-        self._topology, self._routing, self._fixed = topology, routing, fixed
+        self._topology, self._fixed, self._is_late = topology, fixed, is_late
         self._by_pair = np.ascontiguousarray(np.moveaxis(volumes, 0, -1))
         self._outages = [INTACT, *(link_outages(topology) if failures else ())]
+        self._igp = Rerouting(ShortestPaths.of(topology, routing))
+        self._start = PlannedTraffic(self._igp.intact, self._by_pair, fixed)
         self._rows: dict[tuple[int, int, int], float] = {}  # (outage, matrix, link): load
         self._shares: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
-        self._reachable: dict[int, np.ndarray] = {}
+        # What a round costs beside its search: as last timed, and roughly as the search counts it.
+        self.seconds = 0.0
+        trees = topology.node_count * (topology.link_count + 60 * topology.node_count * failures)
+        self.work = trees * (1 + len(volumes) / 8)
 
     @cached_property
     def igp(self) -> Peaks:
@@ -55,81 +77,111 @@ class Scenarios:
     def watch(self, peaks: Peaks, failure_weight: float) -> int:
         """Take in the rows that matter to a plan, and count the new ones.
 
-        Every link keeps an intact row, so a pair has a path exactly where it has a row.
+        The first rows are the links themselves, intact, so a pair with a path always has a row.
         """
-        links = np.arange(self._topology.link_count)
+        links, before = np.arange(self._topology.link_count), len(self._rows)
+        if not self._rows:
+            self._igp.fail(())
+            loads = self._start.during(self._igp).loads
+            for link, matrix in enumerate(peaks.matrix[0].tolist()):
+                self._rows[0, matrix, link] = loads[link, matrix]
         weighted = peaks.utilisation * self._weights(failure_weight)[:, None]
-        worst = [np.zeros_like(links)]
-        if len(weighted) > 1:
-            worst.append(1 + weighted[1:].argmax(axis=0))
-        before = len(self._rows)
-        for outages in worst:
-            busy = weighted[outages, links] >= _NEAR_THE_TOP * weighted.max()
-            for link in links[busy | (not self._rows)].tolist():
+        busy: dict[tuple[int, int, int], float] = {}
+        worst_failures = [1 + weighted[1:].argmax(axis=0)] if len(weighted) > 1 else []
+        for outages in (np.zeros_like(links), *worst_failures):
+            for link in links[weighted[outages, links] >= _NEAR_THE_TOP * weighted.max()].tolist():
                 row = int(outages[link]), int(peaks.matrix[outages[link], link]), link
-                self._rows.setdefault(row, np.nan)
-        self._measure_new_rows()
+                if row not in self._rows:
+                    busy[row] = weighted[row[0], link]
+        self._add_rows(sorted(busy, key=busy.__getitem__, reverse=True)[:_MOST_NEW_ROWS])
         return len(self._rows) - before
 
     def stacked(self, demands: Demands, table: PathTable, failure_weight: float) -> Demands:
         """The same demands, on rows in place of links."""
-        rows = np.array(list(self._rows))
-        columns = [self._shares[outage, link] for outage, _, link in self._rows]
-        pairs, shares = map(np.concatenate, zip(*columns, strict=True))
-        links = np.repeat(np.arange(len(rows), dtype=np.uint32), [len(p) for p, _ in columns])
-        order = np.argsort(pairs, kind="stable")
-        counts = np.bincount(pairs, minlength=table.first.size).reshape(table.first.shape)
-        last = counts.cumsum().reshape(counts.shape)
+        rows, links = np.array(list(self._rows)), len(table.capacities)
         capacities = table.capacities[rows[:, 2]] / self._weights(failure_weight)[rows[:, 0]]
-        table = table._replace(
-            first=(last - counts).astype(np.uint32),
-            last=last.astype(np.uint32),
-            links=links[order],
-            shares=shares[order],
-            capacities=capacities,
-        )
+        further = [self._shares[outage, link] for outage, _, link in rows[links:].tolist()]
+        if further:
+            pairs, shares = map(np.concatenate, zip(*further, strict=True))
+            owners = np.repeat(np.arange(links, len(rows)), [len(each) for each, _ in further])
+            merged = _with_entries(table, pairs, owners, shares)
+            table = table._replace(**dict(zip(_ENTRIES, merged, strict=True)))
         ends = demands.sources, demands.destinations
-        scenarios, scenario = np.unique(rows[:, :2], axis=0, return_inverse=True)
-        profile = np.column_stack(
-            [
-                self._by_pair[*ends, matrix] * self._reachable[outage][ends]
-                for outage, matrix in scenarios
-            ]
-        )
-        crossing, cross_at = index_crossings(table, *ends)
+        crossing, cross_at = index_crossings(table._replace(capacities=capacities), *ends)
+        if len(table.costed_out):
+            demands = demands._replace(costed_out=np.pad(table.costed_out, (0, len(further))))
+        if self._by_pair.shape[2] > 1:
+            matrices, scenario = np.unique(rows[:, 1], return_inverse=True)
+            profile = self._by_pair[ends[0][:, None], ends[1][:, None], matrices]
+            profile /= np.maximum(demands.volumes, 1e-300)[:, None]
+            demands = demands._replace(
+                scenario=scenario.astype(np.int32), profile=np.ascontiguousarray(profile)
+            )
         return demands._replace(
-            **{name: getattr(table, name) for name in ("first", "last", "links", "shares")},
+            **{name: getattr(table, name) for name in _ENTRIES},
             crossing=crossing,
             cross_at=cross_at,
             igp_utilisation=np.array(list(self._rows.values())) / capacities,
             inverse_capacities=1 / capacities,
-            scenario=scenario.ravel().astype(np.int32),
-            profile=np.ascontiguousarray(profile / np.maximum(demands.volumes, 1e-300)[:, None]),
         )
 
     def _weights(self, failure_weight: float) -> np.ndarray:
         return np.array([1.0] + [failure_weight] * (len(self._outages) - 1))
 
     def _peaks(self, tunnels: Tunnels) -> Peaks:
-        tunnelled, highest, matrices = Tunnelled(self._by_pair, tunnels), [], []
+        started, highest, matrices, dropping = time.perf_counter(), [], [], set()
+        traffic = self._start
+        if tunnels != self._fixed:
+            traffic = PlannedTraffic(self._igp.intact, self._by_pair, tunnels)
         for outage in self._outages:
-            igp = Converged.of(self._topology, self._routing, outage)
-            loads = igp.loads(tunnelled.segments(igp)[0])
-            highest.append(loads.max(axis=1))
-            matrices.append(loads.argmax(axis=1))
-        return Peaks(np.array(highest) / self._topology.capacities, np.array(matrices))
+            if outage.links and self._is_late():
+                raise OutOfTimeError
+            self._igp.fail(outage.links)
+            impact = traffic.during(self._igp)
+            highest.append(impact.loads.max(axis=1))
+            matrices.append(impact.loads.argmax(axis=1))
+            dropping.update(impact.dropping)
+        self.seconds = time.perf_counter() - started
+        return Peaks(np.array(highest) / self._topology.capacities, np.array(matrices), dropping)
 
-    def _measure_new_rows(self) -> None:
+    def _add_rows(self, rows: list[tuple[int, int, int]]) -> None:
         """Each pair's share on the row's link, and the row's load with the fixed tunnels alone."""
-        new = [row for row, load in self._rows.items() if np.isnan(load)]
-        tunnelled = Tunnelled(self._by_pair, self._fixed)
-        for outage in {row[0] for row in new}:
-            igp = Converged.of(self._topology, self._routing, self._outages[outage])
-            loads, self._reachable[outage] = igp.loads(tunnelled.segments(igp)[0]), ~igp.cut_off
-            table = PathTable.of(self._topology, self._routing, self._outages[outage].links)
-            stored = np.lexsort((table.last.ravel(), table.first.ravel()))
-            owners = np.repeat(stored, (table.last - table.first).ravel()[stored])
-            for _, matrix, link in (row for row in new if row[0] == outage):
-                on_link = table.links == link
-                self._shares[outage, link] = owners[on_link], table.shares[on_link]
+        by_outage = defaultdict(list)
+        for outage, matrix, link in rows:
+            by_outage[outage].append((matrix, link))
+        for outage, cells in by_outage.items():
+            self._igp.fail(self._outages[outage].links)
+            loads = self._start.during(self._igp).loads
+            for matrix, link in cells:
                 self._rows[outage, matrix, link] = loads[link, matrix]
+                if (outage, link) not in self._shares:
+                    self._shares[outage, link] = self._igp.pairs_over(link)
+
+
+_ENTRIES = "first", "last", "links", "shares"
+
+
+@kernel
+def _with_entries(
+    table: PathTable, pairs: np.ndarray, rows: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The table's entries, and for each pair its further shares on rows."""
+    size, used = len(table.first), 0
+    first, last = np.zeros_like(table.first), np.zeros_like(table.last)
+    all_rows = np.empty(len(table.links) + len(rows), np.uint32)
+    all_shares = np.empty(len(all_rows))
+    for pair in pairs:
+        last[pair // size, pair % size] += 1
+    for end in range(size):
+        for start in range(size):
+            first[start, end], further = used, last[start, end]
+            for entry in range(table.first[start, end], table.last[start, end]):
+                all_rows[used], all_shares[used] = table.links[entry], table.shares[entry]
+                used += 1
+            last[start, end] = used
+            used += further
+    for index, pair in enumerate(pairs):
+        slot = last[pair // size, pair % size]
+        all_rows[slot], all_shares[slot] = rows[index], shares[index]
+        last[pair // size, pair % size] += 1
+    return first, last, all_rows, all_shares

@@ -10,12 +10,12 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from enero.moves.state import Demands, State
 
 _SLICES = 32
-_WORK_A_SECOND = 1e8  # roughly; it only sizes slices
+WORK_A_SECOND = 1e8  # roughly; it only sizes slices and rounds
 _SHORTEST_SLICE, _LONGEST_SLICE = 20_000, 3_000_000
 
 
@@ -23,14 +23,21 @@ _SHORTEST_SLICE, _LONGEST_SLICE = 20_000, 3_000_000
 class Deadline:
     at: float = math.inf  # on `time.perf_counter`
     reserve: float = 0.0  # seconds that `extend` releases
-    interrupted: bool = False
+    _ctrl_c: threading.Event = field(default_factory=threading.Event)
 
     @property
     def is_set(self) -> bool:
         return self.at < math.inf
 
+    @property
+    def interrupted(self) -> bool:
+        return self._ctrl_c.is_set()
+
     def extend(self) -> None:
         self.at, self.reserve = self.at + self.reserve, 0.0
+
+    def sooner(self, seconds: float) -> "Deadline":
+        return replace(self, at=self.at - seconds)
 
     def seconds_left(self) -> float:
         return 0.0 if self.interrupted else max(self.at - time.perf_counter(), 0.0)
@@ -44,7 +51,7 @@ class Deadline:
             return
 
         def stop(*_: object) -> None:
-            self.interrupted = True
+            self._ctrl_c.set()
             signal.signal(signal.SIGINT, usual)
 
         signal.signal(signal.SIGINT, stop)
@@ -76,7 +83,7 @@ class Allowance:
 
     def next_stop(self, state: State) -> int:
         """The work clock at the end of the next slice."""
-        size = min(self.work, self.seconds * _WORK_A_SECOND) / _SLICES
+        size = min(self.work, self.seconds * WORK_A_SECOND) / _SLICES
         return state.count("work") + int(min(max(size, _SHORTEST_SLICE), _LONGEST_SLICE))
 
     def share(self, state: State, share: float, most_work: float = math.inf) -> "Allowance":

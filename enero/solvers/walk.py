@@ -7,7 +7,9 @@ import numpy as np
 from enero.moves.state import DIRECT, Routes, State, top
 from enero.network.compiled import inline_kernel, tight_kernel
 
-_MOST_MOVES = 32
+# An exchange undoes some tunnels, may force one move, and adds back as many tunnels and a few more.
+MOST_REMOVED, EXTRA_ADDED = 9, 4
+_MOST_MOVES = MOST_REMOVED + 1 + MOST_REMOVED + EXTRA_ADDED
 _WALK = np.dtype(
     [
         ("tunnels", np.int64),  # the budget

@@ -7,13 +7,13 @@ import numpy as np
 
 
 def route(topology, volumes, tunnels, down=()):
-    """The MLU, and the demands that have no path."""
+    """The MLU, the demands that have no path, and those that a tunnel drops."""
     graph = nx.MultiDiGraph()
     graph.add_nodes_from(range(topology.node_count))
     for link in set(range(topology.link_count)) - set(down):
         graph.add_edge(topology.tails[link], topology.heads[link], link, w=topology.weights[link])
     far = dict(nx.all_pairs_dijkstra_path_length(graph, weight="w"))
-    loads, lost = np.zeros(topology.link_count), set()
+    loads, cut_off, lost = np.zeros(topology.link_count), set(), set()
 
     def send(node, end, volume):
         hops = [
@@ -27,14 +27,15 @@ def route(topology, volumes, tunnels, down=()):
 
     for source, end in np.argwhere(volumes).tolist():
         stops = source, *tunnels.get((source, end), ()), end
-        if any(b not in far[a] for a, b in pairwise(stops)):
-            stops = source, end
         if end not in far[source]:
-            lost.add((source, end))
+            cut_off.add((source, end))
             continue
-        for a, b in pairwise(stops):
+        for a, b in pairwise(stops if stops[1] in far[source] else (source, end)):
+            if b not in far[a]:
+                lost.add((source, end))
+                break
             send(a, b, volumes[source, end])
-    return (loads / topology.capacities).max(), lost
+    return (loads / topology.capacities).max(), cut_off, lost
 
 
 def every_plan(topology, pairs):

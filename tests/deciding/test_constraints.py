@@ -126,3 +126,12 @@ def test_the_command(square_files):
     Path("rules.json").write_text('{"never_via": ["c"]}')
     done = run_enero("optimize", *square_files, "--constraints", "rules.json", "--protect")
     assert "1.2000 -> 1.2000\nFailure  1.2000 -> 1.2000 (worst link)" in done.stdout
+
+
+@pytest.mark.parametrize("protect", [False, True])
+def test_a_pinned_tunnel_that_does_harm_is_named_as_the_cause(protect):
+    deployed = {"format": 1, "tunnels": [{"source": "b", "destination": "d", "via": ["a"]}]}
+    rules = {"never_move": [{"source": "a"}, {"source": "b"}]}
+    plan = enero.optimize(*square(), from_plan=deployed, constraints=rules, protect=protect)
+    assert (plan.mlu_before, plan.mlu_after) == (1.2, 1.4)
+    assert "IGP routing would be better, but is beyond never_move." in plan.warnings

@@ -1,13 +1,16 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import enero
 from enero.network.failures import single_failures
-from enero.network.outages import Converged, link_outages
+from enero.network.outages import link_outages, node_outages
 from enero.network.paths import PathTable
+from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
 from tests.deciding.oracle import every_plan, route
 from tests.helpers import (
@@ -18,6 +21,7 @@ from tests.helpers import (
     seeds,
     square,
     tunnels_of,
+    write_repetita,
 )
 
 
@@ -87,18 +91,47 @@ def test_failures_equal_plain_routing(instance, seed):
     for failure in single_failures(topology, "ecmp", series, tunnels):
         for mlu, plan in ((failure.mlu_igp, {}), (failure.mlu_plan, tunnels)):
             routed = [route(topology, matrix, plan, failure.outage.links) for matrix in series]
-            assert mlu == pytest.approx(max(value for value, _ in routed))
+            assert mlu == pytest.approx(max(each[0] for each in routed))
         assert set(map(tuple, failure.cut_off.tolist())) == routed[0][1]
+        assert set(failure.lost) == routed[0][2]
 
 
-@given(instances)
-def test_single_routing_equals_the_path_table(instance):
-    topology, volumes = instance
-    for outage in link_outages(topology)[:4]:
-        loads = Converged.of(topology, "single", outage).loads(volumes[..., None].copy())
-        assert loads[:, 0] == pytest.approx(
-            PathTable.of(topology, "single", outage.links).loads(volumes)
-        )
+@given(instances, st.sampled_from(["ecmp", "single"]))
+def test_rerouting_equals_a_path_table_made_without_the_links(instance, routing):
+    topology, volumes = with_a_stub(*instance)
+    igp = Rerouting(ShortestPaths.of(topology, routing))
+    flows, none = igp.intact.flows(volumes[..., None]), (np.empty((0, 2), int), np.empty((0, 1)))
+    for outage in link_outages(topology) + node_outages(topology):
+        down = np.isin(np.arange(topology.link_count), outage.links)
+        table = PathTable.of(topology.without(down), routing)
+        igp.fail(outage.links)
+        loads = igp.loads(flows, *none)[:, 0]
+        assert not loads[down].any() and loads[~down] == pytest.approx(table.loads(volumes))
+        assert pytest.approx(table.distances) == igp.now.distances.T
+        for link in range(0, topology.link_count, 3):
+            pairs, shares = igp.pairs_over(link)
+            assert volumes.ravel()[pairs] @ shares == pytest.approx(loads[link])
+
+
+def test_a_tunnel_whose_second_midpoint_fails_loses_its_traffic():
+    """s-d is direct. The tunnel goes s-m-n-d, and n can fail while m is still there."""
+    edges = [("s", "d", 10, 1), ("s", "m", 20, 1), ("m", "n", 20, 1), ("n", "d", 20, 1)]
+    volumes = np.zeros((4, 4))
+    volumes[0, 3] = 12
+    files = write_repetita(Path(), both_ways(list("smnd"), edges), volumes)
+    tunnel = {"source": "s", "destination": "d", "via": ["m", "n"]}
+    Path("plan.json").write_text(json.dumps({"format": 1, "tunnels": [tunnel]}))
+    found = json.loads(run_enero("failures", *files, "plan.json", "--json").stdout)["failures"]
+    rows = {f["nodes"][0]: f for f in found if f["kind"] == "node"}
+    outcomes = {name: (f["mlu_plan"], f["lost_volume"], f["worse"]) for name, f in rows.items()}
+    assert outcomes == {
+        "s": (0, 0, False),
+        "m": (1.2, 0, False),
+        "n": (0.6, 12, True),
+        "d": (0, 0, False),
+    }
+    assert rows["n"]["lost"] == [{"source": "s", "destination": "d", "volume": 12}]
+    assert "LOST in tunnels: 1 (volume 12)" in run_enero("failures", *files, "plan.json").stdout
 
 
 @settings(max_examples=12)
@@ -133,10 +166,35 @@ def test_protect_finds_the_best_safe_plan_where_the_best_plan_is_unsafe():
 def test_protect_says_so_where_deployed_tunnels_forbid_it():
     deployed = {"format": 1, "tunnels": [{"source": "b", "destination": "d", "via": ["a"]}]}
     stuck = enero.optimize(*square(), protect=True, from_plan=deployed, max_changes=0)
-    assert "not protected" in stuck.warnings[-1]
+    assert "not protected" in " ".join(stuck.warnings)
     assert not enero.optimize(*square(), protect=True, from_plan=deployed).warnings
 
 
 def test_protect_where_every_failure_cuts_all_traffic():
     plan = enero.optimize(both_ways(["a", "b"], [("a", "b", 2, 1)]), [[0, 1], [0, 0]], protect=True)
     assert (plan.mlu_after, plan.protection.mlu_after) == (0.5, 0)
+
+
+@pytest.mark.parametrize(
+    "options", [{"method": "igp"}, {"constraints": {"never_move": [{"source": s} for s in "ab"]}}]
+)
+def test_protection_is_given_where_nothing_can_move(options):
+    plan = enero.optimize(*square(), protect=True, **options)
+    assert vars(plan.protection) == {"mlu_before": 1.2, "mlu_after": 1.2}
+
+
+def test_protect_does_not_count_lost_traffic_as_a_gain():
+    topology, volumes = with_a_stub(*square())
+    deployed = {"format": 1, "tunnels": [{"source": "b", "destination": "d", "via": ["c", "stub"]}]}
+    stuck = enero.optimize(topology, volumes, protect=True, from_plan=deployed, max_changes=0)
+    assert "not protected" in " ".join(stuck.warnings)
+    free = enero.optimize(topology, volumes, protect=True, from_plan=deployed)
+    assert all("stub" not in tunnel.via for tunnel in free.tunnels)
+
+
+def test_protect_with_no_time_keeps_what_is_deployed_and_says_so(monkeypatch):
+    monkeypatch.setattr("enero.planning.job._GRACE", 0)
+    deployed = enero.optimize(*square())
+    plan = enero.optimize(*square(), protect=True, from_plan=deployed, time_limit=0)
+    assert (plan.tunnels, plan.protection) == (deployed.tunnels, None)
+    assert "before every link failure was checked" in " ".join(plan.warnings)

@@ -9,8 +9,7 @@ import pytest
 from enero import InputError
 from enero.cli.export import export
 from enero.export.inventory import read_inventory
-from enero.export.rollout import PLAN_FORMAT
-from tests.export.exporting import TUNNELS, exported, write_plan
+from tests.export.exporting import INVENTORY, TUNNELS, exported, write_plan
 from tests.helpers import ROOT, run_enero
 
 
@@ -27,9 +26,6 @@ def test_the_manuals_commands_run_without_the_compiler():
 
 
 def test_export_reads_the_plans_that_optimize_writes():
-    from enero.network.plan import FORMAT
-
-    assert PLAN_FORMAT == FORMAT
     export(ROOT / "tests/samples/format-1/plan.json", template=Path("blank.yaml"))
     assert list(read_inventory(Path("blank.yaml")).routers) == ["a", "c", "d", "b"]
 
@@ -103,3 +99,31 @@ def test_a_file_of_the_users_is_never_overwritten():
     with pytest.raises(InputError, match="enero did not write this file"):
         exported(folder=".")
     assert Path("London-1.conf").read_text() == "mine"
+
+
+def test_it_repeats_the_plans_warnings_and_marks_invented_traffic():
+    run_enero("optimize", ROOT / "examples/backbone.graph", "gravity", "-o", "plan.json")
+    arguments = "--to", "frr", "--inventory", ROOT / "examples/inventory.yaml", "-o", "out"
+    done = run_enero("export", "plan.json", *arguments)
+    assert "Note: From the plan: The traffic is invented" in done.stderr
+    assert done.stderr.splitlines()[-1].startswith("Warning: This plan was made for invented")
+    files = list(Path("out").glob("*.conf"))
+    assert files and all("made for invented traffic" in path.read_text() for path in files)
+
+
+@pytest.mark.parametrize(
+    ("tunnel", "partial", "two"),
+    [
+        (("London", "Lyon", "Paris"), True, False),
+        (("Paris", "Lyon", "Milan", "Bern"), False, True),
+    ],
+)
+def test_it_says_where_routers_may_not_do_what_was_planned(tunnel, partial, two, capsys):
+    nodes = {"London": "", "Lyon": "", "Milan": "", "Bern": "", "Paris": "prefixes: [10.0.0.0/8]"}
+    inventory = INVENTORY.partition("nodes:")[0] + "nodes:\n"
+    for number, (name, more) in enumerate(nodes.items(), start=1):
+        inventory += f"  {name}: {{loopback: 192.0.2.{number}, sid_index: {number}, {more}}}\n"
+    exported(inventory=inventory, plan=write_plan([tunnel]))
+    notes = capsys.readouterr().err
+    assert ("'prefixes' steers only part of those to 'Paris'" in notes) == partial
+    assert ("Tunnels with two midpoints: 1" in notes) == two

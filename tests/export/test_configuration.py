@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from enero import InputError
 from tests.export.exporting import (
     INVENTORY,
     ODD_NAMES,
@@ -33,7 +34,41 @@ def test_segments_are_the_midpoints_then_the_destination(vendor):
 
 def test_each_label_is_in_the_srgb_of_the_stop_that_reads_it():
     inventory = INVENTORY.replace("sid_index: 13,", "sid_index: 13, srgb: [800000, 800099],")
-    assert labels(london("frr", inventory=inventory)[0]) == [16013, 800007, 16013, 800012, 16004]
+    assert labels(london("iosxr", inventory=inventory)[0]) == [16013, 800007, 16013, 800012, 16004]
+
+
+def test_frr_refuses_srgbs_that_differ_even_at_a_router_that_no_tunnel_names():
+    inventory = INVENTORY + "  Transit: {srgb: [800000, 800099]}\n"
+    with pytest.raises(InputError, match="FRR pushes a policy's first label unchanged"):
+        exported("frr", inventory)
+    assert exported("frr", INVENTORY + "  Transit: {srgb: [16000, 16999]}\n")
+    assert exported("frr", inventory, write_plan([], removed=[("London", "Lyon", "Paris")]))
+
+
+def accepts_and_colours(lines, own_policy):
+    """IOS XR's rules for a route that matches: `pass` and `set` accept, `done` also ends."""
+    accepted, coloured, branches = False, False, [True]
+    for line in lines[lines.index("route-policy enero-in") + 1 : lines.index("end-policy")]:
+        if line.startswith("if "):
+            if line.startswith("if apply") and own_policy == "drop":
+                return False, False
+            branches.append(own_policy == "pass" or not line.startswith("if apply"))
+        elif line in ("else", "endif"):
+            branches[-1:] = [not branches[-1]] if line == "else" else []
+        elif all(branches):
+            action = own_policy if line.startswith("apply") else line.split()[0]
+            if action in ("drop", "done"):
+                return action == "done", coloured
+            accepted, coloured = accepted or action in ("pass", "set"), coloured or action == "set"
+    return accepted, coloured
+
+
+@pytest.mark.parametrize(
+    ("own_policy", "outcome"),
+    [("pass", (True, True)), ("done", (True, False)), ("drop", (False,) * 2), ("", (False,) * 2)],
+)
+def test_ios_xr_accepts_exactly_the_routes_that_it_did(own_policy, outcome):
+    assert accepts_and_colours(london("iosxr")[0], own_policy) == outcome
 
 
 @pytest.mark.parametrize(
@@ -63,7 +98,7 @@ def test_routes_get_the_colour_of_their_destinations_policy(vendor, expected):
     [
         ("frr", INVENTORY, "IBGP-IN permit 1|on-match next|call", "no route-map IBGP-IN permit 1|"),
         ("frr", NO_POLICY, "route-map enero permit 65535|exit", "no neighbor IBGP route-map"),
-        ("iosxr", INVENTORY, "endif|apply IBGP-IN|end-policy", "|route-policy IBGP-IN in|"),
+        ("iosxr", INVENTORY, "enero-in|if apply IBGP-IN then|", "|route-policy IBGP-IN in|"),
         ("iosxr", NO_POLICY, "endif|pass|end-policy", "|no route-policy enero-in in|"),
         ("junos", INVENTORY, "import enero-in before IBGP-IN", "group IBGP import enero-in|"),
         ("junos", NO_POLICY, "then next policy", "group IBGP import enero-in|"),

@@ -4,8 +4,9 @@ from hypothesis import given
 from scipy import sparse
 from scipy.optimize import linprog
 
+import enero
 from enero.formats.repetita import read_topology, read_traffic
-from enero.solvers.bound import lower_bound
+from enero.solvers.bound import Bound, checked_bound, lower_bound
 from tests.helpers import instances, random_instance, square
 
 
@@ -54,3 +55,15 @@ def test_repetita_matrices_have_the_published_bound(repetita, name):
     topology = read_topology(repetita / f"{name}.graph")
     volumes = read_traffic(repetita / f"{name}.0000.demands", topology).volumes
     assert lower_bound(topology, volumes).value == pytest.approx(0.9, abs=5e-4)
+
+
+def test_a_plan_reports_an_impossible_bound_as_it_is(monkeypatch):
+    monkeypatch.setattr("enero.planning.job.series_bound", lambda *_: Bound(1.5, True))
+    plan = enero.optimize(*square())
+    assert plan.lower_bound == 1.5 and plan.gap < 0
+    assert "one of them is wrong" in plan.warnings[-1]
+
+
+def test_only_rounding_is_smoothed_over():
+    assert checked_bound(0.6 + 1e-15, 0.6) == (0.6, [])
+    assert checked_bound(0.6 + 1e-9, 0.6)[0] > 0.6

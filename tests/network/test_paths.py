@@ -114,5 +114,5 @@ def test_a_table_past_the_limit_is_refused_before_it_is_built():
     ring = both_ways(
         [str(i) for i in range(3000)], [(str(i), str(i + 1), 1, 1) for i in range(2999)]
     )
-    with pytest.raises(InputError, match="past the limit of 200,000,000"):
+    with pytest.raises(InputError, match="past the limit of 400,000,000"):
         PathTable.of(ring, "ecmp")

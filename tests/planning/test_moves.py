@@ -5,8 +5,10 @@ from hypothesis import given
 from enero.moves.costs import best_move, use_potential
 from enero.moves.state import Demands, State, move, pressure, route_of
 from enero.network.paths import PathTable
+from enero.solvers.exchange import exchange
 from enero.solvers.greedy import greedy
-from tests.helpers import instances, square
+from enero.solvers.walk import Walk
+from tests.helpers import instances, random_instance, square
 
 
 def potential(table, volumes, tunnels, sharpness):
@@ -73,3 +75,17 @@ def test_the_fast_exponential_equals_the_library_s():
     state = State.of(Demands.of(PathTable.of(topology, "ecmp"), volumes))
     state.tally["sharpness"], powers = 1, np.linspace(-300, 300, 4001)
     assert [pressure(state, x) for x in powers] == pytest.approx(np.exp(powers), rel=1e-9, abs=0)
+
+
+def test_an_exchange_stays_within_its_journal():
+    """Kernels check no bounds, so rows beyond the journal's end would show an overflow."""
+    topology, volumes = random_instance(1, 30)
+    demands = Demands.of(PathTable.of(topology, "ecmp"), volumes)
+    state = State.of(demands)
+    walk = Walk.start(state, 60, 60, 2, 0.0)
+    rows, padded = len(walk.journal), np.full((200, 2), -7)
+    walk = walk._replace(journal=padded[:rows])
+    for step in range(1, 300):
+        walk.record["changes"] = walk.record["tunnels"] = state.count("tunnels") + 5
+        exchange(demands, state, walk, state.count("work") + 1, 1.0 * (step % 2))
+    assert rows - 6 <= (padded[:, 0] != -7).sum() <= rows
