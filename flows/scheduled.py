@@ -18,7 +18,7 @@ from enero.evaluation.scores import model_methods, score
 from enero.formats.stored import write_bytes
 from enero.lifeline import tethered
 from enero.settings import Settings, load_settings
-from enero.tracking.registry import Registry
+from enero.tracking.registry import CHAMPION, Registry
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
 from enero.tracking.versions import rolled_back
@@ -92,6 +92,8 @@ def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> 
     summary.append(f"Networks with new traffic: {len(arrivals.networks)}.")
     registry, drifted = Registry(pipeline_state(), settings.tracking.model), False
     if (champion := registry.champion()) is None:
+        if lost := registry.aliases().get(CHAMPION):
+            summary.append(f"Drift is not checked: the files of version {lost} are gone.")
         return False
     uri = registry.uri(champion)
     if arrivals.networks:
@@ -104,7 +106,8 @@ def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> 
             _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
         ]
     if drifted or settings.train.start_from in rolled_back(registry):
-        start_from(Path("params.yaml"), uri, registry.model(champion).policy)
+        model = registry.model(champion)
+        start_from(Path("params.yaml"), uri, model.policy, model.picker)
         summary.append(f"Training now starts from {uri}.")
     return drifted
 

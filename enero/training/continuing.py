@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from enero.agents.catalogue import load_model
+from enero.agents.picker.policy import Picker
 from enero.agents.protocol import Policy
 from enero.settings import Settings
 
@@ -31,6 +32,12 @@ def agent_of(policy: Policy) -> dict[str, Any]:
         width, rounds = weights["embed.kernel"].shape[1], count(r"(round\d+_own|message\d+)")
         sizes = {"width": width, "rounds": rounds}
     return {"name": policy.agent, **sizes}
+
+
+def picker_of(picker: Picker) -> dict[str, int]:
+    """The keys of the section `picker` that its weights fit."""
+    trunk = picker.layers.trunk
+    return {"width": trunk.embed.shape[1], "rounds": len(trunk.own)}
 
 
 def settings_to_continue(settings: Settings, start: Path, network: str, rounds: int) -> Settings:

@@ -65,12 +65,18 @@ class Trainee:
             rng.bit_generator.state = state
 
     def _take_over(self, start: Model) -> None:
-        shapes = {name: array.shape for name, array in self.model.weights.items()}
-        if any(shapes.get(name) != array.shape for name, array in start.weights.items()):
+        if _size(start) != _size(self.model):
             raise InputError(
                 f"params.yaml, train.start_from: The weights of this {start.policy.agent} model do "
-                f"not fit. Give `agent` and `picker` the name, widths and rounds that it had."
+                "not fit. Give `agent` and `picker` the name, widths, rounds and layers that "
+                "it had."
             )
         self.agent.start_from(start.policy.weights)
         if self._picker:
             self._picker.network.load(start.picker.weights)
+
+
+def _size(model: Model) -> tuple[dict[str, tuple[int, ...]], int]:
+    """The agent `enero` uses the same weights in every round, so it stores their number."""
+    weights = model.weights
+    return {name: array.shape for name, array in weights.items()}, int(weights.get("rounds", 0))

@@ -2,6 +2,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from enero import InputError
 from enero.agents.catalogue import SHIPPED, load_model
@@ -10,7 +11,7 @@ from enero.datasets.raw import read_raw
 from enero.settings import load_settings
 from enero.training.runs import open_run, prune_runs
 from enero.training.warm_start import start_from
-from tests.helpers import ROOT, hand_made_model, tiny_settings
+from tests.helpers import ROOT, hand_made_model, tiny_parameters, tiny_settings
 from tests.pipeline.test_raw import RAW, drop_mine
 
 SETTINGS, LEDGER = tiny_settings(drift__quiet_seconds=0, drift__matrices=4), Path("ledger.json")
@@ -97,3 +98,8 @@ def test_a_warm_start_changes_only_what_it_must():
     assert "# Mbit/s" in parameters.read_text()
     start_from(parameters, "models:/enero/4", hand_made_model(1).policy)
     assert (load_settings(parameters).agent.width, load_settings(parameters).agent.rounds) == (1, 1)
+    shipped = load_model(SHIPPED)
+    YAML().dump(tiny_parameters(picker__width=4, picker__rounds=3), parameters)
+    start_from(parameters, "models:/enero/5", shipped.policy, shipped.picker)
+    picker = load_settings(parameters).picker
+    assert (picker.width, picker.rounds) == (16, 1)

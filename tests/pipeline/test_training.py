@@ -8,10 +8,12 @@ import psutil
 import pytest
 
 from enero import InputError
+from enero.agents.catalogue import save_model
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
 from enero.training.loop import train_until
 from enero.training.runs import open_run
+from enero.training.trainee import Trainee
 from tests.helpers import ignore, tiny_settings
 
 SETTINGS = tiny_settings(train__iterations=4, train__environments=4)
@@ -73,6 +75,26 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(undisturbed, tmp_path)
     data[data.index(weights.tobytes())] ^= 1
     newest.write_bytes(data)
     assert latest_checkpoint(folder).iteration == 2
+
+
+@pytest.mark.parametrize(
+    ("agent", "size"),
+    [
+        *((agent, "agent.rounds") for agent in ("price", "dqn", "adapt", "routers")),
+        ("enero", "agent.enero.rounds"),
+        ("mlp", "agent.mlp.layers"),
+        ("price", "picker.rounds"),
+    ],
+)
+def test_training_starts_only_from_a_model_of_the_same_depth(tiny_data, agent, size):
+    settings = tiny_settings(agent__name=agent, agent__enero__quotas={"Goodnet": 1})
+    settings = settings.changed({size: 2}, "test")
+    save_model(Path("start.npz"), start := Trainee(settings, tiny_data).model)
+    settings = settings.changed({"train.start_from": "start.npz", "train.seed": 1}, "test")
+    assert Trainee(settings, tiny_data).model.digest == start.digest
+    for depth in (1, 3):
+        with pytest.raises(InputError, match=r"start_from.*do not fit"):
+            Trainee(settings.changed({size: depth}, "test"), tiny_data)
 
 
 def test_divergence_stops_the_run_and_saves_nothing(tiny_data, tmp_path):
