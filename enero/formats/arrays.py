@@ -65,7 +65,8 @@ def matrices_of_array(
 
     volumes, unit = volumes_of(np.asarray(array).ravel(), demand, reading, notes)
     pairs = np.arange(size * size)
-    return [Matrix("", pairs, row, unit) for row in volumes.reshape(-1, size * size)]
+    stack = enumerate(volumes.reshape(-1, size * size))
+    return [Matrix("", pairs, row, unit, f"{place}, matrix {at}") for at, row in stack]
 
 
 def _real(values: Any, place: str) -> np.ndarray:

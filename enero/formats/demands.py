@@ -32,12 +32,12 @@ def matrices_of_demands(
         demands.volumes, demand, reading, notes, demands.unit, demands.semicolons
     )
     if demands.times is None or not len(pairs):
-        return [Matrix(demands.time, pairs, volumes, unit)]
+        return [Matrix(demands.time, pairs, volumes, unit, demands.place)]
     names, slots = time_slots(demands.times, demands.place, notes)
     order = np.argsort(slots, kind="stable")
     groups = np.split(order, np.cumsum(np.bincount(slots))[:-1])
     return [
-        Matrix(name, pairs[rows], volumes[rows], unit)
+        Matrix(name, pairs[rows], volumes[rows], unit, demands.where(rows[0]))
         for name, rows in zip(names, groups, strict=True)
     ]
 

@@ -84,10 +84,11 @@ def matrices_of_grid(
     stated = _unit_above(table, body[0][0])
     volumes, unit = volumes_of(cells, demand, reading, notes, stated, table.semicolons)
     rows = volumes.reshape(-1, len(pairs))
+    origins = [table.at(line) for line, _ in body[:: len(pairs) // width]]
     if columns or not firsts:
-        return [Matrix("", pairs, row, unit) for row in rows]
+        return [Matrix("", pairs, row, unit, origins[at]) for at, row in enumerate(rows)]
     order = np.argsort(time_slots(firsts, table.place, notes)[1], kind="stable")
-    return [Matrix(firsts[row], pairs, rows[row], unit) for row in order]
+    return [Matrix(firsts[row], pairs, rows[row], unit, origins[row]) for row in order]
 
 
 def _is_turned(table: Table, header: Row) -> bool:

@@ -143,3 +143,4 @@ class Matrix(NamedTuple):
     pairs: np.ndarray
     volumes: np.ndarray
     unit: float | None
+    origin: str = ""  # its file and, where that holds several, its first line

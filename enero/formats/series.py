@@ -38,7 +38,9 @@ def build_series(
     if local := np.count_nonzero(volumes[:, :: size + 1]):
         notes.append(f"Demands from a node to itself cross no link and were dropped: {local}.")
         volumes[:, :: size + 1] = 0.0
-    return Series(volumes.reshape(-1, size, size), tuple(times), tuple(dict.fromkeys(notes)))
+    origins = tuple(matrix.origin or place for matrix in matrices)
+    noted = tuple(dict.fromkeys(notes))
+    return Series(volumes.reshape(-1, size, size), tuple(times), noted, origins)
 
 
 def span_of(choice: str) -> slice | None:

@@ -23,3 +23,4 @@ class Series:
     volumes: np.ndarray
     times: tuple[str, ...]  # what the input calls each matrix, or its number from 0
     notes: tuple[str, ...] = ()
+    origins: tuple[str, ...] = ()  # where the input has each matrix, if it was read
