@@ -36,6 +36,13 @@ validate:
   # Networks kept for testing, which no other split may hold.
   reserved: [Aarnet, Abilene, Bics, Cernet, Cogentco, Colt, Deltacom, Dfn, Ebone, Exodus, Geant,
     GtsCe, Interoute, Sprint, Surfnet, Uninett, UsCarrier, Uunet]
+  # Limits on your own traffic in data/raw/; docs/data.md explains them.
+  total_factor: 10
+  pair_factor: 30
+  pair_share: 0.25
+  repeated_share: 0
+  lowest_load: 0.001
+  highest_load: 5
 
 episode:
   busiest_links: 5

@@ -11,7 +11,7 @@ from flows.stage import DATA, REPORTS, run_name, run_stage
 @flow(flow_run_name=run_name)
 def validate(settings: Settings) -> None:
     docs = REPORTS / "data_docs"
-    met = validate_data(DATA, settings.validation.reserved, docs)
+    met = validate_data(DATA, settings.validation.reserved, docs, settings.validation)
     write_json(REPORTS / "validated.json", {"expectations_met": met})
     get_run_logger().info(f"All {met} expectations hold. Data Docs: {docs / 'index.html'}")
 

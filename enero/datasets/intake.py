@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from enero.datasets.raw import data_files, find_networks, read_network
+from enero.datasets.series_facts import series_facts
 from enero.datasets.store import Network, write_split
-from enero.datasets.validation import validate_split
+from enero.datasets.validation import Checker, explained, validate_split
 from enero.formats.stored import digest, read_json, write_bytes, write_json
 from enero.network.errors import InputError
 from enero.settings import Settings
@@ -48,6 +49,8 @@ def take_in(raw: Path, ledger: Path, settings: Settings) -> Arrivals:
             faults |= dict.fromkeys([topology, *traffic], str(error))
             continue
         good = _sound(name, topology, traffic, new, settings, faults)
+        accepted = [path for path in traffic if path not in new]
+        good = _plausible(name, topology, accepted, good, settings, faults)
         arrivals.networks += _validated(name, topology, good, settings, faults)
     for path in faults.keys() - new:  # it was good before, so the fault lies elsewhere
         raise InputError(faults[path])
@@ -96,6 +99,47 @@ def _sound(
         except InputError as error:
             faults[path] = str(error)
     return good
+
+
+def _plausible(
+    name: str,
+    topology: Path,
+    accepted: list[Path],
+    files: list[Path],
+    settings: Settings,
+    faults: dict[Path, str],
+) -> list[Path]:
+    """The new files whose every matrix meets the expectations of a series.
+
+    They are measured against the accepted traffic, so that a flood of bad files sets no standard.
+    """
+    if not files:
+        return []
+    try:
+        raw = read_network(name, topology, accepted + files, settings.data.raw)
+    except InputError as error:
+        faults.update(dict.fromkeys(files, str(error)))
+        return []
+    assert raw.series
+    named = {str(path): path for path in files}
+    owners = np.array([_file_of(origin, named) for origin in raw.series.origins])
+    is_new = np.array([owner is not None for owner in owners])
+    facts = series_facts(raw.topology, raw.series, None if is_new.all() else ~is_new)
+    with tempfile.TemporaryDirectory() as docs:
+        failures = Checker(Path(docs)).check_series(name, facts[is_new], settings.validation)
+    for expectation, rows in failures:
+        for path in dict.fromkeys(owners[rows.index]):
+            own = rows[owners[rows.index] == path]
+            report = explained(path, expectation, own, len(own))
+            faults[path] = f"{faults.get(path, '')}\n\n{report}".strip()
+    return [path for path in files if path not in faults]
+
+
+def _file_of(origin: str, files: dict[str, Path]) -> Path | None:
+    """An origin is a file's name, and perhaps its sheet and line after commas."""
+    while origin and origin not in files:
+        origin = origin.rpartition(", ")[0]
+    return files.get(origin)
 
 
 def _validated(

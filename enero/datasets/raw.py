@@ -4,11 +4,15 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from enero.datasets.series_facts import series_facts
 from enero.formats.files import kind_of
 from enero.formats.inputs import as_series, as_topology
 from enero.formats.reading import Reading
@@ -25,6 +29,7 @@ from enero.settings.data import RawSettings
 class RawNetwork:
     topology: Topology
     series: Series | None  # with no empty matrix
+    file: str = ""  # of the topology
 
     @classmethod
     def of(cls, topology: Topology, series: Series) -> "RawNetwork":
@@ -32,7 +37,14 @@ class RawNetwork:
         empty = len(series.volumes) - len(kept)
         notes = series.notes + (f"Matrices with no traffic were left out: {empty}.",) * bool(empty)
         times = tuple(series.times[matrix] for matrix in kept)
-        return cls(topology, Series(series.volumes[kept], times, notes))
+        origins = tuple(series.origins[matrix] for matrix in kept) if series.origins else ()
+        return cls(topology, Series(series.volumes[kept], times, notes, origins))
+
+    @cached_property
+    def facts(self) -> pd.DataFrame | None:
+        """For validation, of a series that was read from files."""
+        has_files = self.file and self.series and self.series.origins
+        return series_facts(self.topology, self.series) if self.series and has_files else None
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -63,8 +75,8 @@ def find_networks(
             yield
         except InputError as error:
             if faults is None:
-                raise
-            faults[path] = str(error)
+                raise InputError(with_settings(str(error), "NETWORK")) from None
+            faults[path] = with_settings(str(error), "NETWORK")
 
     topologies: dict[Path, list[Path]] = defaultdict(list)
     loose: list[Path] = []
@@ -115,19 +127,35 @@ def _owner(path: Path, topologies: dict[Path, list[Path]]) -> Path:
 
 def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> RawNetwork:
     given = settings.reading.get(name)
-    reading = Reading(**given.model_dump()) if given else Reading()
     try:
+        reading = Reading(**given.model_dump()) if given else Reading()
         topology = as_topology(path, reading)
-        series = (
-            as_series(traffic if traffic[1:] else traffic[0], topology, reading)
-            if traffic
-            else None
-        )
-        if series:
-            table = PathTable.of(topology, "ecmp")
-            for warning in mixed_units_warning(max(map(table.mlu, series.volumes))):
+        raw = RawNetwork(topology, None)
+        if traffic:
+            series = as_series(traffic if traffic[1:] else traffic[0], topology, reading)
+            raw = RawNetwork.of(topology, series)
+        if raw.series and len(raw.series.volumes):
+            # By the median: validation finds a single matrix that is out of scale, and names it.
+            mlus = list(map(PathTable.of(topology, "ecmp").mlu, raw.series.volumes))
+            for warning in mixed_units_warning(float(np.median(mlus))):
                 raise InputError(f"{traffic[0].parent if traffic[1:] else traffic[0]}: {warning}")
     except InputError as error:
-        hint = f" Here, options go under data.raw.reading.{name} in params.yaml."
-        raise InputError(f"{error}{hint if '--' in str(error) else ''}") from None
-    return RawNetwork.of(topology, series) if series else RawNetwork(topology, None)
+        raise InputError(with_settings(str(error), name)) from None
+
+    def reworded(read: Any) -> Any:
+        return replace(read, notes=tuple(with_settings(note, name) for note in read.notes))
+
+    return RawNetwork(reworded(topology), raw.series and reworded(raw.series), str(path))
+
+
+def with_settings(message: str, network: str) -> str:
+    """The readers name their options as flags, which the pipeline has as settings."""
+    known = {field.name for field in fields(Reading)}
+
+    def setting(flag: re.Match[str]) -> str:
+        key = flag[1].replace("-", "_")
+        names = [name for name in (key, f"{key}s") if name in known]  # a flag may be repeated
+        return f"data.raw.reading.{network}.{names[0]}" if names else flag[0]
+
+    message = re.sub(r", or [\w ]+ --matrix", "", message)  # the pipeline reads a series whole
+    return re.sub(r"(?<![\w/-])--([a-z]+(?:-[a-z]+)*)", setting, message)

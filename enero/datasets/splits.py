@@ -4,6 +4,7 @@ import zlib
 from collections.abc import Mapping
 
 import numpy as np
+import pandas as pd
 
 from enero.datasets.gravity import gravity_matrix
 from enero.datasets.raw import RawNetwork
@@ -29,7 +30,14 @@ def build_split(
 
 
 def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:
-    """The split's matrices: the earliest train, the next validate, and the latest are `later`."""
+    """The matrices that the split keeps of its period, evenly spaced."""
+    matrices = _period(name, series, split, settings)
+    spread = np.linspace(0, len(matrices) - 1, min(len(matrices), settings.most_matrices))
+    return matrices[spread.round().astype(int)]
+
+
+def _period(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:
+    """The earliest matrices train, the next validate, and the latest are `later`."""
     matrices = np.arange(len(series.volumes))
     if split in TRAINED_SPLITS:
         held = [max(round(share * len(matrices)), 1) for share in settings.shares]
@@ -39,8 +47,7 @@ def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.
             f"data/raw: {name} has too few matrices with traffic ({len(series.volumes)}) to split "
             "by time. Add more, or remove them all, and enero draws gravity matrices."
         )
-    spread = np.linspace(0, len(matrices) - 1, min(len(matrices), settings.most_matrices))
-    return matrices[spread.round().astype(int)]
+    return matrices
 
 
 def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork | None) -> Network:
@@ -49,7 +56,12 @@ def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork
         volumes, times = raw.series.volumes[chosen], raw.series.times
         bounds = np.array([lower_bound(raw.topology, matrix).value for matrix in volumes])
         period = times[chosen[0]], times[chosen[-1]]
-        return Network(name, raw.topology, settings.routing, volumes, bounds, period)
+        if (facts := raw.facts) is not None:
+            facts = facts.iloc[_period(name, raw.series, split, settings.raw)]
+            facts = facts.assign(matrix=pd.Index(chosen).get_indexer(facts.index))  # or -1
+        return Network(
+            name, raw.topology, settings.routing, volumes, bounds, period, raw.file, facts
+        )
     if raw:
         topology = raw.topology
     else:
@@ -59,7 +71,8 @@ def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork
     volumes = np.stack(
         [gravity_matrix(topology, settings.lower_bound, rng, bool(raw)) for _ in range(count)]
     )
-    return Network(name, topology, settings.routing, volumes, np.full(count, settings.lower_bound))
+    bounds = np.full(count, settings.lower_bound)
+    return Network(name, topology, settings.routing, volumes, bounds, file=raw.file if raw else "")
 
 
 def _generator(seed: int, *names: str) -> np.random.Generator:

@@ -1,4 +1,8 @@
-"""A split on disk: four Parquet tables and a manifest."""
+"""A split on disk: four Parquet tables and a manifest.
+
+For validation, a split with a user's own networks also says where they came from. That is no part
+of its hash, so renaming a file starts no new run.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -12,6 +16,7 @@ from enero.network.paths import PathTable
 from enero.network.topology import Topology
 
 FORMAT = 1
+SERIES, SOURCES = "series.parquet", "sources.json"
 TRAINED_SPLITS = ("train", "validation", "later")  # they share their topologies
 SPLITS = (*TRAINED_SPLITS, "heldout", "test")
 SCHEMAS = {
@@ -44,6 +49,8 @@ class Network:
     volumes: np.ndarray
     bounds: np.ndarray
     period: tuple[str, str] | None = None  # of measured traffic: its first time and its last
+    file: str = ""  # of a user's own topology
+    series: pd.DataFrame | None = None  # facts about each matrix of that period, kept or not
 
     @cached_property
     def table(self) -> PathTable:
@@ -64,6 +71,12 @@ def write_split(folder: Path, networks: list[Network]) -> None:
     manifest = {"format": FORMAT, "kind": "dataset", "routing": networks[0].routing}
     if periods := {network.name: network.period for network in networks if network.period}:
         manifest["periods"] = periods
+    for name in (SERIES, SOURCES):
+        (folder / name).unlink(missing_ok=True)
+    if files := {network.name: network.file for network in networks if network.file}:
+        write_json(folder / SOURCES, {"format": FORMAT, "kind": "list of sources", "files": files})
+    if facts := [x.series.assign(topology=x.name) for x in networks if x.series is not None]:
+        write_bytes(folder / SERIES, pd.concat(facts).to_parquet(index=False))
     write_json(folder / "manifest.json", manifest)
 
 
@@ -89,6 +102,12 @@ def read_split(folder: Path) -> list[Network]:
 
 def read_manifest(folder: Path) -> dict:
     return read_json(folder / "manifest.json", "dataset", FORMAT)
+
+
+def read_sources(folder: Path) -> dict[str, str]:
+    """The file of each of the user's own topologies."""
+    path = folder / SOURCES
+    return read_json(path, "list of sources", FORMAT)["files"] if path.exists() else {}
 
 
 def table_path(folder: Path, table: str) -> Path:

@@ -1,7 +1,8 @@
 """Runs the suites over the splits, and writes Data Docs."""
 
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import great_expectations as gx
 import pandas as pd
@@ -12,31 +13,63 @@ from great_expectations.data_context.types.base import (
 )
 
 from enero.datasets import facts, suites
-from enero.datasets.store import SCHEMAS, SPLITS, read_manifest, table_path
+from enero.datasets.store import SCHEMAS, SERIES, SPLITS, read_manifest, read_sources, table_path
 from enero.network.errors import InputError
+from enero.settings import ValidateSettings, load_settings
 
 _SAMPLE_ROWS = 5
+Failures = list[tuple[Any, pd.DataFrame]]
 
 
-def validate_data(data: Path, reserved: list[str], docs: Path) -> int:
-    """Returns how many expectations held. Where any fails, the error lists each that did."""
+def validate_data(
+    data: Path, reserved: list[str], docs: Path, limits: ValidateSettings | None = None
+) -> int:
+    """Returns how many expectations held. Where any fails, the error lists each that did.
+
+    By default, `limits` are those of the `params.yaml` beside `data`.
+    """
+    if limits is None:
+        parameters, defaults = data.parent / "params.yaml", ValidateSettings(reserved=reserved)
+        limits = load_settings(parameters).validation if parameters.exists() else defaults
     present = [split for split in SPLITS if split != "later" or (data / split).exists()]
     splits = {split: _read_tables(data / split) for split in present}
     checker = Checker(docs)
     checker.check_tables(data, splits)
-    if not checker.faults:
-        topologies = facts.split_topologies(splits, reserved)
-        place = table_path(data / "*", "links")
-        checker.check("splits.topologies", place, topologies, suites.topology_split_suite())
-        place, matrices = table_path(data / "*", "demands"), facts.split_matrices(splits)
-        checker.check("splits.matrices", place, matrices, suites.matrix_split_suite())
+    if checker.faults:
+        checker.faults.append("Mend the data, or `data` in params.yaml.")
+    else:
+        _check_together(checker, data, splits, reserved, limits)
     checker.context.build_data_docs()
     if checker.faults:
-        remedy = (
-            f"Mend the data, or `data` in params.yaml. The full report is {docs / 'index.html'}."
-        )
-        raise InputError("\n\n".join([*checker.faults, remedy]))
+        report = f"The full report is {docs / 'index.html'}."
+        raise InputError("\n\n".join([*checker.faults, report]))
     return checker.checked
+
+
+def _check_together(
+    checker: "Checker",
+    data: Path,
+    splits: dict[str, facts.Tables],
+    reserved: list[str],
+    limits: ValidateSettings,
+) -> None:
+    """The user's series, each whole, and what the splits share."""
+    measured = [split for split in splits if (data / split / SERIES).exists()]
+    parts = [_read(data / split / SERIES).assign(split=split) for split in measured]
+    series = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame()
+    origins: dict[tuple, Any] = {}
+    for name, rows in series.groupby("topology", sort=False) if parts else ():
+        checker.check_series(str(name), rows.reset_index(drop=True), limits)
+        origins |= {(row.split, name, row.matrix): row.origin for row in rows.itertuples()}
+    files = {name: file for split in splits for name, file in read_sources(data / split).items()}
+    topologies, matrices = facts.split_topologies(splits, reserved), facts.split_matrices(splits)
+    topologies["origin"] = [files.get(name, "params.yaml") for name in topologies["topology"]]
+    kept = zip(matrices["split"], matrices["topology"], matrices["matrix"], strict=True)
+    matrices["origin"] = [origins.get(key, str(data / key[0])) for key in kept]
+    series_hold = not checker.faults
+    checker.check("splits.topologies", data, topologies, suites.topology_split_suite())
+    if series_hold:  # or a repeated matrix would be reported twice
+        checker.check("splits.matrices", data, matrices, suites.matrix_split_suite())
 
 
 def validate_split(folder: Path, docs: Path) -> None:
@@ -79,20 +112,65 @@ class Checker:
                 place = table_path(data / split, table)
                 self.check(f"{split}.{table}", place, frame, suites.content_suite(table))
 
-    def check(self, name: str, place: Path, frame: pd.DataFrame, expectations: list[Any]) -> None:
+    def check_series(self, network: str, rows: pd.DataFrame, limits: ValidateSettings) -> Failures:
+        suite = suites.series_suite(network, limits)
+        name = f"series.{self.checked}." + re.sub(r"[^\w-]", "_", network)  # it names a folder
+        return self.check(name, network, rows, suite, "COMPLETE")
+
+    def check(
+        self,
+        name: str,
+        place: Path | str,
+        frame: pd.DataFrame,
+        expectations: list[Any],
+        detail: Literal["SUMMARY", "COMPLETE"] = "SUMMARY",
+    ) -> Failures:
+        """Returns each expectation that failed, with its rows: all of them if `COMPLETE`."""
         batch = self.source.add_dataframe_asset(name).add_batch_definition_whole_dataframe("all")
         suite = self.context.suites.add(gx.ExpectationSuite(name, expectations))
         definition = gx.ValidationDefinition(name=name, data=batch, suite=suite)
         outcome = self.context.validation_definitions.add(definition).run(
-            batch_parameters={"dataframe": frame}, run_id=gx.RunIdentifier("validate")
+            batch_parameters={"dataframe": frame},
+            result_format=detail,
+            run_id=gx.RunIdentifier("validate"),
         )
         self.checked += len(outcome.results)
-        self.faults += [_fault(place, frame, each) for each in outcome.results if not each.success]
+        failed = [each for each in outcome.results if not each.success]
+        self.faults += [_fault(place, frame, each) for each in failed]
+        return [
+            (each.expectation_config, frame.loc[each.result.get("unexpected_index_list", [])])
+            for each in failed
+        ]
 
 
-def _fault(place: Path, frame: pd.DataFrame, outcome: Any) -> str:
+def explained(place: Path | str, expectation: Any, rows: pd.DataFrame, count: int) -> str:
+    """A fault in what the user gave, by the user's own files and settings."""
+    lines = [
+        f"  {row.get('origin', place)}: "
+        + ", ".join(
+            f"{key.replace('_', ' ')} {_shown(row[key])}" for key in expectation.meta["columns"]
+        )
+        for row in rows.head(_SAMPLE_ROWS).to_dict("records")
+    ]
+    return "\n".join(
+        [
+            f"{place}: Expected that {expectation.description} ({expectation.type}). "
+            f"Cases that break it: {count}, such as:",
+            *lines,
+            expectation.meta["remedy"],
+        ]
+    )
+
+
+def _shown(value: object) -> str:
+    return f"{value:.3g}" if isinstance(value, float) else repr(value)
+
+
+def _fault(place: Path | str, frame: pd.DataFrame, outcome: Any) -> str:
     expectation, result = outcome.expectation_config, outcome.result
     rows = result.get("partial_unexpected_index_list")
+    if rows and "remedy" in (expectation.meta or {}):
+        return explained(place, expectation, frame.loc[rows], result["unexpected_count"])
     if rows:
         found = f"Rows that break it: {result['unexpected_count']}, such as"
     else:
@@ -105,13 +183,13 @@ def _fault(place: Path, frame: pd.DataFrame, outcome: Any) -> str:
 
 def _read_tables(folder: Path) -> facts.Tables:
     read_manifest(folder)
-    tables = {}
-    for table in SCHEMAS:
-        path = table_path(folder, table)
-        try:
-            tables[table] = pd.read_parquet(path).reset_index(drop=True)
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"{path}: It cannot be read ({error}). Run `dvc repro -f prepare`."
-            ) from None
-    return tables
+    return {table: _read(table_path(folder, table)) for table in SCHEMAS}
+
+
+def _read(path: Path) -> pd.DataFrame:
+    try:
+        return pd.read_parquet(path).reset_index(drop=True)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path}: It cannot be read ({error}). Run `dvc repro -f prepare`."
+        ) from None

@@ -18,6 +18,12 @@ from enero.settings.data import DataSettings
 
 class ValidateSettings(Section):
     reserved: list[str]
+    total_factor: Annotated[float, Field(gt=1)] = 10.0
+    pair_factor: Annotated[float, Field(gt=1)] = 30.0
+    pair_share: Annotated[float, Field(gt=0, le=1)] = 0.25
+    repeated_share: Share = 0.0
+    lowest_load: NonNegative = 0.001
+    highest_load: Positive = 5.0
 
 
 class EpisodeSettings(Section):

@@ -63,7 +63,7 @@ def test_repetita_files_take_the_place_of_the_zoo_network_in_its_split():
 
 def test_reading_options_come_from_the_settings():
     drop_mine(capacity="")
-    with pytest.raises(InputError, match=r"--default-capacity.*data.raw.reading.mine"):
+    with pytest.raises(InputError, match=r"data.raw.reading.mine.default_capacity"):
         built("train")
     mine = built("train", data__raw__reading={"mine": {"default_capacity": "40G"}})["mine"]
     assert mine.topology.capacities.max() == 4 * mine.topology.capacities.min()

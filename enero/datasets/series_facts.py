@@ -1,0 +1,61 @@
+"""Facts about every matrix of a user's series, also those that no split keeps."""
+
+import hashlib
+
+import numpy as np
+import pandas as pd
+
+from enero.network.topology import Topology
+from enero.network.traffic import Series
+from enero.solvers.bound import lower_bound
+
+_FEWEST_PAIRS = 50  # among fewer, one pair may well carry much of the traffic
+_NEGLIGIBLE = 0.001  # of the usual total; in real traffic, pairs this small leap a thousandfold
+
+
+def series_facts(
+    topology: Topology, series: Series, usual: np.ndarray | None = None
+) -> pd.DataFrame:
+    """A row a matrix. `usual` picks the matrices to measure against, and by default all."""
+    volumes, size = series.volumes, topology.node_count
+    totals = volumes.sum(axis=(1, 2))
+    reference = slice(None) if usual is None else usual
+    total, medians = np.median(totals[reference]), np.median(volumes[reference], axis=0)
+    scale = np.where(medians > 0, np.maximum(medians, _NEGLIGIBLE * total), np.inf)
+
+    def largest(values: np.ndarray) -> tuple[str, float]:
+        source, destination = (topology.labels[node] for node in divmod(values.argmax(), size))
+        return f"{source} to {destination}", float(values.max())
+
+    rows, first, before = [], dict[bytes, str](), b""
+    for origin, time, matrix, own in zip(
+        series.origins, series.times, volumes, totals, strict=True
+    ):
+        lone = matrix * _stands_alone(matrix)
+        shares = lone / own * (np.count_nonzero(matrix) >= _FEWEST_PAIRS)
+        # Where all the other traffic has grown too, the pair did not leap alone.
+        growth = np.maximum((own - matrix) / np.maximum(total - medians, _NEGLIGIBLE * total), 1)
+        rise = largest(lone / scale / growth)
+        # As between splits, a scaled copy is the same matrix.
+        content = hashlib.sha256((matrix / matrix.max()).round(5).tobytes()).digest()
+        copy = first.get(content, "")
+        repeats = (copy, "") if content == before else ("", copy)
+        rows.append((origin, time, own / total, *rise, *largest(shares), *repeats))
+        first.setdefault(before := content, origin)
+    columns = "origin time total_ratio rising_pair pair_ratio largest_pair pair_share"
+    facts = pd.DataFrame(rows, columns=[*columns.split(), "stuck_on", "copy_of"])
+    judged = np.flatnonzero(~usual) if usual is not None else np.arange(len(totals))
+    middle = judged[totals[judged].argsort()[len(judged) // 2]]
+    return facts.assign(usual_load=lower_bound(topology, volumes[middle]).value)
+
+
+def _stands_alone(matrix: np.ndarray) -> np.ndarray:
+    """The pairs with over twice the volume that the other traffic of their two ends suggests.
+
+    The estimate is exact for a gravity matrix, so two busy nodes make no such pair.
+    """
+    sent, received = matrix.sum(axis=1), matrix.sum(axis=0)
+    through_others = (sent[:, None] - matrix) * (received - matrix) - matrix @ matrix
+    ends = sent + received
+    among_others = matrix.sum() - ends[:, None] - ends + matrix + matrix.T
+    return matrix * among_others > 2 * through_others + 1e-9 * matrix.sum() ** 2
