@@ -36,10 +36,10 @@ def state(empty_store, tmp_path):
 
 @pytest.fixture
 def submit(state, tiny_data):
-    registry, heldout = Registry(state, "enero"), read_split(tiny_data / "heldout")
+    heldout = read_split(tiny_data / "heldout")
 
     def submit(steepness):
-        policy = hand_made_model(steepness)
+        registry, policy = Registry(state, "enero"), hand_made_model(steepness)
         save_model(Path("policy.npz"), policy)
         version = registry.register(
             Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage

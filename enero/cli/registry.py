@@ -1,10 +1,11 @@
 """`enero models` and `enero rollback`."""
 
 import json
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option, echo
 
@@ -20,7 +21,10 @@ Name = Annotated[str | None, Option(help="In the registry. By default, the gener
 
 
 def models(name: Name = None, as_json: options.Json = False) -> None:
-    """List a registered model's versions, with their scores and decisions."""
+    """List a registered model's versions, with their scores and decisions.
+
+    It also makes every version safe from `mlflow gc`.
+    """
     with _open(name, "enero models") as registry:
         from enero.tracking.versions import list_versions, other_names
 
@@ -29,16 +33,39 @@ def models(name: Name = None, as_json: options.Json = False) -> None:
         echo(json.dumps({"name": registry.name, "versions": versions, "others": others}, indent=2))
         return
     echo(f"{'Version':8}{'Alias':10}{'Created (UTC)':18}{'Agent':9}{'Gap':>7} {'':8}Decision")
+    shown = next((row["dataset"] for row in versions if row["comparable"]), None)
     for row in versions:
-        gap = "" if row["gap"] is None else f"{row['gap']:7.2%} {row['scored_on']}"
+        gap = "" if row["gap"] is None else "     other data"
+        if shown in row["gaps"]:
+            gap = f"{row['gaps'][shown]:7.2%} {row['scored_on']}"
         echo(
             f"{row['version']:<8}{','.join(row['aliases']):10}{row['created']:18}"
             f"{row['agent'] or '':9}{gap:16}{row['decision'] or ''}"
         )
+    for line in _remarks(versions, shown):
+        echo(line)
     if not versions:
         echo(f"The model {registry.name!r} has no version yet.")
     if others:
         echo(f"Other models, for --name: {', '.join(others)}")
+
+
+def _remarks(versions: list[dict[str, Any]], shown: str | None) -> Iterator[str]:
+    """The scores that the column of gaps leaves out, a line for each dataset; then lost files."""
+    elsewhere = defaultdict(list)
+    for row in versions:
+        unnamed = {f"of version {row['version']}": row["gap"]} if row["gap"] is not None else {}
+        for dataset, gap in (row["gaps"] or unnamed).items():
+            if dataset != shown:
+                elsewhere[row["scored_on"], dataset].append(f"version {row['version']} {gap:.2%}")
+    for (split, dataset), gaps in elsewhere.items():
+        yield f"On the {split} data {dataset}, not comparable with other gaps: {', '.join(gaps)}."
+    for row in versions:
+        if row["files"] == "lost":
+            yield (
+                f"The files of version {row['version']} are gone, so it cannot plan or be a rival. "
+                "Restore them from a backup, or promote the same weights again."
+            )
 
 
 def rollback(name: Name = None) -> None:

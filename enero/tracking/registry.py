@@ -1,43 +1,34 @@
 """Registered versions of a policy, and the aliases `champion` and `previous`."""
 
+import logging
 import os
 import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
-from importlib.metadata import version as installed_version
 from pathlib import Path
 
 import mlflow
 from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 
-import enero
 from enero.agents.catalogue import Model, load_model
 from enero.agents.mirror import save_mirror
 from enero.formats.stored import digest
 from enero.network.errors import InputError
+from enero.tracking import model_files
 from enero.tracking.lease import lease
+from enero.tracking.model_files import AGENT_TAG, LOST, WEIGHTS_TAG
 from enero.tracking.runs import TrackedRun
-from enero.tracking.signature import EXAMPLE, SIGNATURE
 from enero.tracking.store import open_client
 from enero.workspace import tracking_uri
 
 CHAMPION, PREVIOUS = "champion", "previous"
 ROLLED_BACK = "rolled back"
-_WEIGHTS_TAG = "weights"
 _LONGEST_DESCRIPTION = 5000  # the width of MLflow's column
-_PLANNING_PACKAGES = (
-    "defusedxml",
-    "highspy",
-    "mlflow",
-    "networkx",
-    "numba",
-    "numpy",
-    "openpyxl",
-    "pandas",
-)
+
+_log = logging.getLogger(__name__)
 
 
 class Registry:
@@ -55,37 +46,28 @@ class Registry:
             yield
 
     def register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
-        """The same weights are never registered twice."""
+        """The same weights are never registered twice, but they replace a version's lost files."""
         with self.locked():
+            model_files.protect_versions(self.state)
             return self._register(policy, run, lineage)
 
     def _register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
         weights = digest(policy)
-        query = f"name = '{self.name}' and tags.{_WEIGHTS_TAG} = '{weights}'"
+        query = f"name = '{self.name}' and tags.{WEIGHTS_TAG} = '{weights}'"
         if found := self.client.search_model_versions(query):
-            return found[0]
+            if self.is_lost(found[0]):
+                copy = model_files.log_policy(self.state, self.name, policy)
+                model_files.use_copy(self.state, found[0], copy)
+            return self.version(found[0].version)
         if not self._exists():
             self.client.create_registered_model(
                 self.name, description="Plans segment-routing tunnels."
             )
-        package = Path(enero.__file__).parent
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch) / "model"
-            mlflow.pyfunc.save_model(
-                str(folder),
-                python_model=str(package / "tracking" / "served.py"),
-                artifacts={"policy": str(policy)},
-                code_paths=[str(package)],
-                signature=SIGNATURE,
-                input_example=EXAMPLE,
-                pip_requirements=[
-                    f"{name}=={installed_version(name)}" for name in _PLANNING_PACKAGES
-                ],
-            )
-            self.client.log_artifacts(run.id, str(folder), f"model-{weights}")
-        source = f"{self.client.get_run(run.id).info.artifact_uri}/model-{weights}"
-        tags = {**lineage, _WEIGHTS_TAG: weights}
-        return self.client.create_model_version(self.name, source, run.id, tags)
+        files = model_files.log_policy(self.state, self.name, policy)
+        tags = {**lineage, WEIGHTS_TAG: weights, AGENT_TAG: load_model(policy).policy.agent}
+        return self.client.create_model_version(
+            self.name, files.artifact_location, run.id, tags, model_id=files.model_id
+        )
 
     def has_versions(self) -> bool:
         return bool(self.client.search_model_versions(f"name = '{self.name}'", max_results=1))
@@ -97,9 +79,17 @@ class Registry:
     def version(self, number: object) -> ModelVersion:
         return self.client.get_model_version(self.name, str(number))
 
+    def is_lost(self, version: ModelVersion) -> bool:
+        return model_files.condition_of(self.state, version) == LOST
+
     def champion(self) -> ModelVersion | None:
-        number = self.aliases().get(CHAMPION)
-        return None if number is None else self.version(number)
+        """One whose files are gone counts as none, or no model could ever take its place."""
+        if (number := self.aliases().get(CHAMPION)) is None:
+            return None
+        if self.is_lost(champion := self.version(number)):
+            _log.warning("The champion is passed over. %s", model_files.why_lost(champion))
+            return None
+        return champion
 
     def uri(self, version: ModelVersion) -> str:
         return f"models:/{self.name}/{version.version}"
@@ -172,4 +162,7 @@ def _locate(state: Path, uri: str) -> tuple[str, str]:
         name, _, number = reference.partition("/")
     if number == "latest":
         number = str(client.get_model_version_by_alias(name, "latest").version)
-    return f"models:/{name}/{number}", client.get_model_version_download_uri(name, number)
+    version = client.get_model_version(name, number)
+    if model_files.condition_of(state, version) == LOST:
+        raise InputError(model_files.why_lost(version))
+    return f"models:/{name}/{number}", model_files.location_of(state, version)

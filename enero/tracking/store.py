@@ -8,11 +8,13 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from mlflow import MlflowClient
+from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
 from enero.network.errors import InputError
 from enero.workspace import tracking_uri
 
+MODELS_EXPERIMENT = "enero~models"  # it holds the files of registered versions, and no run
 _LOCAL_PAGES = "http://127.0.0.1:5000"  # where `enero ui` serves them
 
 
@@ -50,20 +52,34 @@ def experiment_id(state: Path, name: str) -> str:
 
 def runs_page(state: Path) -> str:
     """The latest experiment's runs. By itself, MLflow opens on its pages for language models."""
-    latest = open_client(state).search_experiments(order_by=["creation_time DESC"])
+    latest = open_client(state).search_experiments(
+        filter_string=f"name != '{MODELS_EXPERIMENT}'", order_by=["creation_time DESC"]
+    )
     page = f"experiments/{latest[0].experiment_id}/runs" if latest else "experiments"
     return f"/#/{page}?workflowType=machine_learning"
 
 
+def find_run(state: Path, run_id: str | None) -> Run | None:
+    """None once `mlflow gc` has removed it."""
+    try:
+        return open_client(state).get_run(run_id) if run_id else None
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        return None
+
+
 def run_link(state: Path, run_id: str) -> str:
+    """For a run that is gone, the registry's page."""
     address = urlsplit(
         tracking_uri(state)
         if is_served(state)
         else os.environ.get("ENERO_MLFLOW_PAGES", _LOCAL_PAGES)
     )
     server = f"{address.scheme}://{address.netloc.rpartition('@')[2]}{address.path.rstrip('/')}"
-    experiment = open_client(state).get_run(run_id).info.experiment_id
-    return f"{server}/#/experiments/{experiment}/runs/{run_id}"
+    if (run := find_run(state, run_id)) is None:
+        return f"{server}/#/models"
+    return f"{server}/#/experiments/{run.info.experiment_id}/runs/{run_id}"
 
 
 def _create(path: Path) -> None:

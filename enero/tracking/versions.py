@@ -1,35 +1,65 @@
 """The registry for a person: its versions, and going back to the previous champion."""
 
+import logging
 from datetime import UTC, datetime
 from typing import Any
 
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+
 from enero.network.errors import InputError
+from enero.tracking import model_files
 from enero.tracking.lease import SUFFIX
 from enero.tracking.registry import CHAMPION, PREVIOUS, ROLLED_BACK, Registry
-from enero.tracking.store import run_link
+from enero.tracking.store import find_run, run_link
+
+_log = logging.getLogger(__name__)
 
 
 def list_versions(registry: Registry) -> list[dict[str, Any]]:
-    """Newest first."""
-    client, aliases, rows = registry.client, registry.aliases(), []
-    for version in client.search_model_versions(f"name = '{registry.name}'"):
-        run, tags = client.get_run(str(version.run_id)), version.tags
-        gap = tags.get("heldout_gap") or run.data.metrics.get("later/gap/policy")
-        created = datetime.fromtimestamp(version.creation_timestamp / 1000, UTC)
-        rows.append(
-            {
-                "version": int(version.version),
-                "aliases": [name for name, at in aliases.items() if at == str(version.version)],
-                "created": f"{created:%Y-%m-%d %H:%M}",
-                "agent": run.data.params.get("agent.name"),
-                "gap": None if gap is None else float(gap),
-                "scored_on": "heldout" if "heldout_gap" in tags else "later",
-                "decision": tags.get("decision"),
-                "reason": tags.get("reason"),
-                "run": run_link(registry.state, run.info.run_id),
-            }
-        )
-    return sorted(rows, key=lambda row: -row["version"])
+    """Newest first.
+
+    `gap` is a version's first score, and `dataset` the hash of the data that it is on. It is
+    `comparable` if that is the champion's data or, with no champion, the newest scored version's.
+    """
+    try:
+        model_files.protect_versions(registry.state)
+    except (MlflowException, OSError) as error:  # one who may only read can still list
+        _log.warning("Versions could not be made safe from `mlflow gc` (%s).", error)
+    versions = registry.client.search_model_versions(f"name = '{registry.name}'")
+    aliases = registry.aliases()
+    rows = [_row(registry, version, aliases) for version in versions]
+    rows.sort(key=lambda row: -row["version"])
+    scored = [row for row in rows if row["dataset"]]
+    reference = max(scored, key=lambda row: CHAMPION in row["aliases"])["dataset"] if scored else ""
+    return [row | {"comparable": row["dataset"] == reference} for row in rows]
+
+
+def _row(registry: Registry, version: ModelVersion, aliases: dict[str, str]) -> dict[str, Any]:
+    state = registry.state
+    tags = model_files.facts_in_run(state, version) | version.tags
+    run = find_run(state, version.run_id)
+    split = "heldout" if {"heldout_gap", "dataset.heldout"} & tags.keys() else "later"
+    dataset, prefix = tags.get(f"dataset.{split}"), f"{split}_gap."
+    gaps = {key.removeprefix(prefix): float(x) for key, x in tags.items() if key.startswith(prefix)}
+    gap = tags.get(f"{split}_gap", gaps.get(str(dataset)))
+    if dataset and gap is not None:
+        gaps[dataset] = float(gap)
+    created = datetime.fromtimestamp(version.creation_timestamp / 1000, UTC)
+    return {
+        "version": int(version.version),
+        "aliases": [name for name, at in aliases.items() if at == str(version.version)],
+        "created": f"{created:%Y-%m-%d %H:%M}",
+        "agent": tags.get(model_files.AGENT_TAG),
+        "gap": None if gap is None else float(gap),
+        "scored_on": split,
+        "dataset": dataset,
+        "gaps": gaps,
+        "decision": tags.get("decision"),
+        "reason": tags.get("reason"),
+        "run": run_link(state, run.info.run_id) if run else None,
+        "files": model_files.condition_of(state, version),
+    }
 
 
 def other_names(registry: Registry) -> list[str]:
@@ -51,6 +81,7 @@ def roll_back(registry: Registry) -> tuple[str, str]:
                 f"The model {registry.name!r} has no previous champion. `enero models` lists its "
                 "versions, any of which --model takes."
             )
+        model_files.protect_versions(registry.state)
         old, new = registry.champion(), registry.version(aliases[PREVIOUS])
         registry.model(new)  # never go back to one that does not load
         if old is not None:
