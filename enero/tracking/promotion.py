@@ -1,5 +1,6 @@
 """Puts a registered challenger through the gate, and moves the aliases."""
 
+import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -8,9 +9,9 @@ from mlflow.entities.model_registry import ModelVersion
 from enero.agents.catalogue import Model
 from enero.datasets.store import Network, read_split, split_hash
 from enero.evaluation.gate import Verdict, judge_challenger, judge_episode, judge_first
-from enero.evaluation.scores import all_methods, budget_rows, headline, model_methods, score
+from enero.evaluation.scores import all_methods, budget_rows, episode_rows, model_methods, score
 from enero.settings import PromoteSettings
-from enero.tracking.registry import ROLLED_BACK, Registry
+from enero.tracking.registry import CHAMPION, ROLLED_BACK, Registry
 
 
 def submit(
@@ -24,11 +25,10 @@ def submit(
     if scores is None:
         reason = "Its weights belong to one topology, so it cannot be promoted for unseen networks."
         registry.record(version, "refused", reason, {})
+        if (later := heldout.with_name("later")).exists():
+            _record_own_score(registry, version, later)
         return "refused", reason
-    facts = {
-        "dataset.heldout": split_hash(heldout),
-        "heldout_gap": str(headline(scores)["gap/policy"]),
-    }
+    facts = {"dataset.heldout": split_hash(heldout)}
     return challenge(registry, version, scores, read_split(heldout), settings, facts)
 
 
@@ -42,10 +42,12 @@ def challenge(
 ) -> tuple[str, str]:
     """The decision and its reason. `scores` are the challenger's, on `heldout`.
 
-    `facts` about the comparison are recorded beside the decision.
+    `facts` about the comparison are recorded beside the decision. Under `dataset.heldout` they name
+    the data, and the gaps on it are then recorded too.
     """
     with registry.locked():
         champion = registry.champion()
+        _record_score(registry, challenger, scores, "policy", "heldout", facts)
         if settled := _settled(registry, challenger, champion):
             return settled
         if champion is None:
@@ -54,7 +56,11 @@ def challenge(
             # The champion's stored figures may come from other data, so it is scored again.
             budgets = budget_rows(scores)["max_tunnels"].unique().tolist()
             today = score(heldout, model_methods("champion", registry.model(champion), budgets))
+            _record_score(registry, champion, today, "champion", "heldout", facts)
             verdict = judge_challenger(pd.concat([scores, today]), settings)
+        if champion is None and (lost := registry.aliases().get(CHAMPION)):
+            note = f"The files of the champion, version {lost}, are gone, so it was no rival."
+            verdict = verdict._replace(reason=f"{verdict.reason} {note}")
         against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
         return _decide(registry, challenger, verdict, against, facts), verdict.reason
 
@@ -81,10 +87,35 @@ def challenge_on_own_traffic(
             rivals["own_champion"] = "this network's champion"
         scores = score(later, methods)
         gaps = {str(name): float(rows["gap"].mean()) for name, rows in scores.groupby("method")}
+        _record_score(registry, challenger, scores, "policy", "later", facts)
+        if own is not None:
+            _record_score(registry, own, scores, "own_champion", "later", facts)
         if settled := _settled(registry, challenger, own):
             return *settled, gaps
         verdict = judge_episode(scores, rivals, settings)
         return _decide(registry, challenger, verdict, "", facts), verdict.reason, gaps
+
+
+def _record_score(
+    registry: Registry,
+    version: ModelVersion,
+    scores: pd.DataFrame,
+    method: str,
+    split: str,
+    facts: dict[str, str],
+) -> None:
+    if dataset := facts.get(f"dataset.{split}"):
+        gap = episode_rows(scores[scores["method"] == method])["gap"].mean()
+        registry.record_score(version, split, dataset, float(gap))
+
+
+def _record_own_score(registry: Registry, version: ModelVersion, later: Path) -> None:
+    """Of a model for one topology, which is part of the data's name: others play other ones."""
+    model = registry.model(version)
+    for own in [each for each in read_split(later) if model.policy.fits(each.table)][:1]:
+        gap = score([own], model_methods("policy", model, []))["gap"].mean()
+        dataset = f"{split_hash(later)}-{zlib.crc32(own.name.encode()):x}"
+        registry.record_score(version, "later", dataset, float(gap))
 
 
 def _settled(
@@ -102,7 +133,10 @@ def _decide(
     registry: Registry, version: ModelVersion, verdict: Verdict, remark: str, facts: dict[str, str]
 ) -> str:
     decision = "promoted" if verdict.passed else "rejected"
-    registry.record(version, decision, f"{verdict.reason} {remark}".strip(), facts)
+    data = [f"Data: {value}." for key, value in facts.items() if key.startswith("dataset.")]
+    others = {key: x for key, x in facts.items() if not key.startswith(("dataset.", "heldout_gap"))}
+    reason = " ".join(filter(None, [verdict.reason, remark, *data]))
+    registry.record(version, decision, reason, others)
     if verdict.passed:
         registry.crown(version)
     return decision

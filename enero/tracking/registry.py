@@ -116,6 +116,26 @@ class Registry:
         description = f"{entry}\n\n{version.description or ''}".strip()[:_LONGEST_DESCRIPTION]
         self.client.update_model_version(self.name, version.version, description)
 
+    def record_score(self, version: ModelVersion, split: str, dataset: str, gap: float) -> None:
+        """A version has a tag for each dataset that it was scored on, and none ever changes.
+
+        The tag `heldout_gap` is the same score under one name for all versions, so only those that
+        were first scored on the same data get it.
+        """
+        tags, first, plain = self.version(version.version).tags, f"dataset.{split}", f"{split}_gap"
+        if tags.get(first) == dataset and plain in tags:
+            return
+        new = {f"{plain}.{dataset}": str(round(gap, 6))}
+        if first not in tags:
+            others = self.client.search_model_versions(f"name = '{self.name}'")
+            named = [each for each in others if {first, plain} <= each.tags.keys()]
+            oldest = min(named, key=lambda each: int(each.version), default=None)
+            if oldest is None or oldest.tags[first] == dataset:
+                new[plain] = str(round(gap, 6))
+            new[first] = dataset
+        for key in (key for key in new if key not in tags):
+            self.client.set_model_version_tag(self.name, version.version, key, new[key])
+
     def crown(self, version: ModelVersion) -> None:
         if (old := self.champion()) is not None:
             self.set_alias(PREVIOUS, old)

@@ -4,7 +4,9 @@ MLflow is brought level with the run's checkpointed history rather than told of 
 happens. So a resume logs no step twice, and a lost store fills again.
 """
 
+import hashlib
 import json
+import re
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -17,6 +19,7 @@ from enero.tracking.store import experiment_id, open_client
 from enero.training.results import Record
 
 _ID_TAG = "enero.run_id"
+_ROUNDING = 1e-6  # of the gaps that are recorded
 _DESCRIPTION = """\
 A **gap** is MLU / lower bound − 1, so lower is better. A training step is an iteration.
 
@@ -25,6 +28,9 @@ A **gap** is MLU / lower bound − 1, so lower is better. A training step is an 
 IGP routing to the bound that the policy covers.
 - `few_tunnels`: the picker, as a mean over the budgets in `picker.budgets`.
 - `test/`: unseen topologies that are only reported.
+
+Scores under one name are on the same data. Other data has its IGP gap in the name, as in \
+`heldout-igp0.812345/`. A score's step is the iteration that the run had reached.
 """
 
 
@@ -65,6 +71,7 @@ class TrackedRun:
             self.client.set_terminated(self.id)
 
     def catch_up(self, record: Record) -> None:
+        self._iteration = max(len(record.history) - 1, 0)
         elapsed = [row.get("total/seconds", 0.0) for row in record.history]
         times = [round((time.time() - elapsed[-1] + seconds) * 1000) for seconds in elapsed]
         missing = []
@@ -79,7 +86,7 @@ class TrackedRun:
             **record.tags,
             "mlflow.source.git.commit": record.lineage["git.commit"],
             "mlflow.source.name": "flows/train.py",
-            "train.iterations": max(len(record.history) - 1, 0),
+            "train.iterations": self._iteration,
         }
         self.client.log_batch(self.id, missing, tags=[RunTag(k, str(v)) for k, v in tags.items()])
 
@@ -87,15 +94,59 @@ class TrackedRun:
         return running(self.client, self.id)
 
     def log_scores(self, scores: dict[str, float], files: Path | None = None) -> None:
-        """A changed score goes one step past the last, so that MLflow shows the newest."""
-        now, changed = round(time.time() * 1000), []
-        for key, value in scores.items():
-            earlier = sorted(self.client.get_metric_history(self.id, key), key=lambda m: m.step)
-            if not earlier or earlier[-1].value != value:
-                changed.append(Metric(key, value, now, len(earlier)))
-        self.client.log_batch(self.id, changed)
+        """No score or file that is recorded ever changes. A run that trained on gets new steps."""
+        scores = self.named_by_data(scores)
+        history = {key: self.client.get_metric_history(self.id, key) for key in scores}
+        new_weights = any(
+            abs(max(earlier, key=lambda metric: metric.step).value - scores[key]) > _ROUNDING
+            for key, earlier in history.items()
+            if earlier and key.endswith("gap/policy")
+        )
+        now, step = round(time.time() * 1000), self._iteration
+        new = [
+            Metric(key, scores[key], now, step)
+            for key, earlier in history.items()
+            if not earlier or (new_weights and all(metric.step != step for metric in earlier))
+        ]
+        self.client.log_batch(self.id, new)
         if files:
-            self.client.log_artifacts(self.id, str(files), "evaluation")
+            self._log_evaluation(files, scores)
+
+    def named_by_data(self, scores: dict[str, float]) -> dict[str, float]:
+        """MLflow sets metrics of one name side by side, so each name keeps to one dataset.
+
+        A split's plain name belongs to the data of the experiment's first scores. IGP routing's gap
+        tells datasets apart: it depends on nothing else, and every release has recorded it.
+        """
+        own, names = self.client.get_run(self.id).data.metrics, {}
+        for key in (key for key in scores if key.endswith("/gap/igp")):
+            first = self.client.search_runs(
+                [self.experiment_id],
+                f"metrics.`{key}` > -1",
+                max_results=1,
+                order_by=["start_time ASC"],
+            )
+            known = [
+                each[key] for each in (own, *(run.data.metrics for run in first)) if key in each
+            ]
+            if any(abs(gap - scores[key]) > _ROUNDING for gap in known):
+                split = key.partition("/")[0]
+                names[split] = f"{split}-igp{scores[key]:.6f}"
+        return {
+            re.sub("^[a-z]+", lambda split: names.get(split[0], split[0]), key): value
+            for key, value in scores.items()
+        }
+
+    def _log_evaluation(self, files: Path, scores: dict[str, float]) -> None:
+        """The first goes to `evaluation`, and each with other gaps to a folder of its own."""
+        gaps = sorted((key, round(value, 6)) for key, value in scores.items() if "gap" in key)
+        folder = tag = f"evaluation-{hashlib.sha256(repr(gaps).encode()).hexdigest()[:8]}"
+        if tag not in self.client.get_run(self.id).data.tags:
+            if not self.client.list_artifacts(self.id, "evaluation"):
+                folder = "evaluation"
+            self.client.log_artifacts(self.id, str(files), folder)
+            splits = ", ".join(sorted({key.partition("/")[0] for key, _ in gaps}))
+            self.client.set_tag(self.id, tag, f"{folder}/: iteration {self._iteration}; {splits}")
 
 
 def _dataset(split: str, digest: str) -> DatasetInput:

@@ -27,15 +27,6 @@ def test_a_resumed_run_is_one_run_with_each_step_once(state):
     assert found.data.tags["mlflow.source.git.commit"] == "f00"
 
 
-def test_a_new_score_replaces_the_old_one_in_view(state):
-    run = TrackedRun(state, "enero", RECORD)
-    Path("files").mkdir()
-    for gap in (0.3, 0.3, 0.1):
-        run.log_scores({"heldout/gap": gap}, Path("files"))
-    assert len(run.client.get_metric_history(run.id, "heldout/gap")) == 2
-    assert run.client.get_run(run.id).data.metrics["heldout/gap"] == 0.1
-
-
 def test_a_succession_of_challengers(state, submit):
     assert submit(BAD) == (1, "rejected")
     assert aliases(state) == {}
