@@ -7,7 +7,7 @@ import pandas as pd
 
 from enero.agents.catalogue import Model, require_agent
 from enero.datasets.store import Network
-from enero.evaluation.scores import all_methods, score
+from enero.evaluation.scores import Methods, all_methods, model_methods, score
 from enero.network.errors import InputError
 from enero.settings import Settings, flatten
 
@@ -73,6 +73,39 @@ def score_trial(
     return pd.concat(frames).assign(entry=trial.entry, seed=trial.seed)
 
 
+def validation_scores(
+    models: dict[tuple[str, int], Model], validation: list[Network]
+) -> pd.DataFrame:
+    """The trials that can win, by entry and seed, all on the same validation matrices.
+
+    A run's own validation gap will not do, since some agents validate on fewer topologies. A model
+    for one topology cannot be promoted, so it takes part only where all are such, and then only if
+    it plays the first one's topology.
+    """
+    rivals = {trial: model for trial, model in models.items() if model.policy.general}
+    if not rivals:
+        validation = [x for x in validation if next(iter(models.values())).policy.fits(x.table)]
+        rivals = {
+            trial: model
+            for trial, model in models.items()
+            if all(model.policy.fits(network.table) for network in validation)
+        }
+    igp: Methods = {("igp", 0): lambda network: [{} for _ in network.volumes]}
+    return pd.concat(
+        score(validation, igp | model_methods("policy", model, [])).assign(entry=entry, seed=seed)
+        for (entry, seed), model in rivals.items()
+    )
+
+
+def choose(scores: pd.DataFrame) -> tuple[pd.Series, int]:
+    """From `validation_scores`: each entry's gap, best first, and the best entry's best seed."""
+    played = scores[scores["method"] == "policy"]
+    entries = {entry: _iqm(rows) for entry, rows in played.groupby("entry", sort=False)}
+    gaps = pd.Series(entries).sort_values(kind="stable")
+    best = played[played["entry"] == gaps.index[0]]
+    return gaps, int(min(best["seed"].unique(), key=lambda seed: _iqm(best[best["seed"] == seed])))
+
+
 def interquartile_mean(values: np.ndarray) -> np.ndarray:
     """Over the last axis: the mean without the lowest and the highest quarter."""
     count = values.shape[-1]
@@ -95,9 +128,10 @@ def bootstrap_interval(scores: pd.DataFrame, seed: int) -> np.ndarray:
 
 
 def summarise(scores: pd.DataFrame, curves: pd.DataFrame, seed: int) -> pd.DataFrame:
-    """A row an entry, best first, then the rules. Gaps are interquartile means.
+    """A row an entry, lowest gap first, then the rules. Gaps are interquartile means.
 
-    An entry that cannot play unseen topologies is scored on unseen matrices of its own.
+    An entry that cannot play unseen topologies is scored on unseen matrices of its own. The table
+    only reports: `choose` picks the winner.
     """
     rows, ends = [], curves.groupby(["entry", "seed"]).last().groupby("entry").mean()
     splits = scores.groupby("entry", sort=False)["split"].first()

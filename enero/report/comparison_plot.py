@@ -31,7 +31,8 @@ def comparison_plot(path: Path, table: pd.DataFrame, curves: pd.DataFrame) -> No
         title="Held-out gap: interquartile mean, with 95% interval", ylim=(len(names) - 0.5, -0.5)
     )
     final.set(xlabel="MLU above the lower bound", xlim=(0, None))
-    learning.set(title="Mean validation gap, a line a seed", xlabel="CPU seconds", ylim=(0, None))
+    title = "Mean validation gap on each entry's own topologies, a line a seed"
+    learning.set(title=title, xlabel="CPU seconds", ylim=(0, None))
     for axes, axis in ((final, final.xaxis), (learning, learning.yaxis)):
         axis.set_major_formatter(PercentFormatter(1.0))
         axes.legend(

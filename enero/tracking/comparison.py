@@ -8,7 +8,7 @@ import pandas as pd
 
 from enero.agents.catalogue import load_model, save_model
 from enero.datasets.store import read_split
-from enero.evaluation.comparison import Trial, interquartile_mean
+from enero.evaluation.comparison import Trial, choose, interquartile_mean, validation_scores
 from enero.evaluation.scores import all_methods, score
 from enero.settings import Settings
 from enero.tracking.promotion import submit
@@ -48,27 +48,31 @@ class TrackedComparison:
     def running(self) -> AbstractContextManager[None]:
         return running(self._client, self.id)
 
-    def _adopt(self, result: Result) -> None:
-        run = self._tracked(result)
-        tags = {"mlflow.parentRunId": self.id, "compare.entry": result.trial.entry}
+    def _adopt(self, result: Result, validated: pd.DataFrame) -> None:
+        run, trial = self._tracked(result), result.trial
+        tags = {"mlflow.parentRunId": self.id, "compare.entry": trial.entry}
         for key, value in tags.items():
             self._client.set_tag(run.id, key, value)
-        figures: dict = {}
-        for (split, method), rows in result.scores.groupby(["split", "method"]):
-            figures[f"{split}/gap/{method}"] = rows["gap"].mean()
-            figures[f"{split}/gap_iqm/{method}"] = float(interquartile_mean(rows["gap"].to_numpy()))
-        run.log_scores(figures)
+        own = validated[(validated["entry"] == trial.entry) & (validated["seed"] == trial.seed)]
+        run.log_scores(_figures(pd.concat([result.scores, own])))
 
     def log_files(self, folder: Path) -> None:
         self._client.log_artifacts(self.id, str(folder))
 
     def finish(self, table: pd.DataFrame, results: list[Result], data: Path) -> str:
-        """Send the best entry's best validated seed to the gate, and say what it decided."""
+        """Send the best entry's best seed to the gate, and say what it decided.
+
+        The gate judges on the held-out topologies, so the winner is chosen without them.
+        """
+        by_trial = {(result.trial.entry, result.trial.seed): result for result in results}
+        models = {trial: load_model(result.folder / POLICY) for trial, result in by_trial.items()}
+        validated = validation_scores(models, read_split(data / "validation"))
+        validated["split"] = "selection"
         for result in results:
-            self._adopt(result)
-        best = table.iloc[0]
-        seeds = [result for result in results if result.trial.entry == best["entry"]]
-        winner = min(seeds, key=lambda result: result.record.summary[_GAP])
+            self._adopt(result, validated)
+        gaps, seed = choose(validated)
+        best = str(gaps.index[0])
+        winner = by_trial[best, seed]
         settings, registry = self._settings, Registry(self._state, self._settings.tracking.model)
         model, untrained = (load_model(winner.folder / name) for name in (POLICY, UNTRAINED))
         # Only the agent was trained, so it joins the picker that is in use.
@@ -82,11 +86,29 @@ class TrackedComparison:
         )
         decision, reason = submit(registry, version, scores, data / "heldout", settings.promote)
         registry.mirror_champion()
-        for key, value in {"best": best["entry"], "decision": decision}.items():
+        for key, value in {"best": best, "decision": decision}.items():
             self._client.set_tag(self.id, key, value)
-        self._client.log_metric(self.id, f"{best['split']}/gap_iqm/policy", best["gap"])
-        name = f"{best['entry']}, seed {winner.trial.seed}"
-        return f"{name}, is {registry.uri(version)}: {decision}. {reason}"
+        split = table.loc[table["entry"] == best, "split"].iloc[0]
+        entry = pd.concat(result.scores for result in results if result.trial.entry == best)
+        figures = _figures(entry[entry["split"] == split])
+        for key, gap in self._tracked(winner).named_by_data(figures).items():
+            if key.endswith("/gap_iqm/policy"):
+                self._client.log_metric(self.id, key, gap)
+        ranking = ", ".join(f"{name} {gap:.1%}" for name, gap in gaps.items())
+        others = ", ".join(dict.fromkeys(name for name, _ in by_trial if name not in gaps.index))
+        aside = f" Not ranked, as they cannot play them all: {others}." if others else ""
+        return (
+            f"Gaps on the same validation matrices choose the winner: {ranking}.{aside}\n\n"
+            f"{best}, seed {seed}, is {registry.uri(version)}: {decision}. {reason}"
+        )
 
     def _tracked(self, result: Result) -> TrackedRun:
         return TrackedRun(self._state, self._settings.tracking.experiment, result.record)
+
+
+def _figures(scores: pd.DataFrame) -> dict[str, float]:
+    figures = {}
+    for (split, method), rows in scores.groupby(["split", "method"]):
+        figures[f"{split}/gap/{method}"] = float(rows["gap"].mean())
+        figures[f"{split}/gap_iqm/{method}"] = float(interquartile_mean(rows["gap"].to_numpy()))
+    return figures

@@ -1,13 +1,23 @@
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import trim_mean
 
 from enero import InputError
-from enero.evaluation.comparison import bootstrap_interval, interquartile_mean, trials
+from enero.agents.catalogue import Model, save_model
+from enero.agents.price.policy import PricePolicy
+from enero.datasets.store import read_split
+from enero.evaluation import comparison
+from enero.evaluation.comparison import Trial, bootstrap_interval, interquartile_mean, trials
 from enero.settings import load_settings
+from enero.tracking.comparison import Result, TrackedComparison
+from enero.training.results import POLICY, UNTRAINED
 from enero.training.runs import open_run
-from tests.helpers import ROOT, tiny_settings
+from tests.helpers import ROOT, hand_made_model, tiny_settings
+from tests.registries import BAD, FAIR, GOOD, RECORD
 
 
 @pytest.mark.parametrize("count", [1, 3, 4, 10, 61])
@@ -46,6 +56,52 @@ def test_the_papers_file_is_the_published_recipe_with_a_trial_for_each_seed():
 def test_a_bad_entry_is_refused_before_anything_trains(changes, message):
     with pytest.raises(InputError, match=message):
         trials(tiny_settings(compare__entries={"mine": changes}))
+
+
+def test_the_winner_is_chosen_on_the_same_validation_data(state, tiny_data):
+    """The held-out table, and each run's own validation gap, both favour the worse models."""
+    settings, results = tiny_settings(), []
+    splits = {split: read_split(tiny_data / split) for split in ("heldout", "later")}
+    lucky = hand_made_model(GOOD)
+    for entry, seed, steepness in (("poor", 1, BAD), ("good", 1, FAIR), ("good", 2, GOOD)):
+        trial, folder = Trial(entry, seed, settings), Path(f"{entry}{seed}")
+        save_model(folder / POLICY, hand_made_model(steepness))
+        save_model(folder / UNTRAINED, untrained := hand_made_model(0))
+        gaps = {"validation/gap": 1 + steepness / 100, "validation/few_tunnels_gap": 0.1}
+        best = {"policy": 0, "picker": 0}
+        record = replace(RECORD, id=folder.name, history=[gaps], best_iterations=best)
+        shown = lucky if entry == "poor" else hand_made_model(BAD)
+        scores = comparison.score_trial(trial, shown, untrained, splits)
+        results.append(Result(trial, folder, record, scores))
+    scores, curves = (pd.concat(getattr(x, part) for x in results) for part in ("scores", "curve"))
+    table = comparison.summarise(scores, curves, 0)
+    assert table["entry"][0] == "poor"
+    parent = TrackedComparison(state, settings, "comparison")
+    assert "good, seed 2, is models:/enero/1: promoted" in parent.finish(table, results, tiny_data)
+
+
+def test_a_model_for_one_topology_meets_no_rival_on_other_data(tiny_data):
+    validation = read_split(tiny_data / "validation")
+
+    def only_for(network, steepness):
+        class Own(PricePolicy):
+            general = False
+
+            def fits(self, table):
+                return table is network.table
+
+        model = hand_made_model(steepness)
+        return Model(Own("price", model.policy.rules, model.policy.weights), model.picker)
+
+    def ranking(**models):
+        scores = comparison.validation_scores({(k, 1): x for k, x in models.items()}, validation)
+        return list(comparison.choose(scores)[0].index), set(scores["topology"])
+
+    one, other = validation
+    everywhere = {one.name, other.name}
+    assert ranking(a=only_for(one, GOOD), b=hand_made_model(BAD)) == (["b"], everywhere)
+    own = {"a": only_for(one, BAD), "b": only_for(other, GOOD), "c": only_for(one, GOOD)}
+    assert ranking(**own) == (["c", "a"], {one.name})
 
 
 def test_another_agents_settings_do_not_start_a_new_run(tiny_data, tmp_path):
