@@ -40,7 +40,8 @@ def take_in(raw: Path, ledger: Path, settings: Settings) -> Arrivals:
     arrivals = Arrivals({name: digest(path) for path, name in names.items()})
     new = {path for path, name in names.items() if known.get(name) != arrivals.files[name]}
     faults: dict[Path, str] = {}
-    for name, (topology, traffic) in find_networks(raw, faults).items() if new else ():
+    found = find_networks(raw, faults, settings.data.raw) if new else {}
+    for name, (topology, traffic) in found.items():
         try:
             read_network(name, topology, [], settings.data.raw)
         except InputError as error:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,16 +13,17 @@ import numpy as np
 import pandas as pd
 
 from enero.datasets.series_facts import series_facts
-from enero.formats.files import kind_of
+from enero.formats.columns import require_mapped
+from enero.formats.files import kind_of, read_file
 from enero.formats.inputs import as_series, as_topology
-from enero.formats.reading import Reading
+from enero.formats.reading import AS_WRITTEN, Reading
 from enero.formats.traffic_files import NOT_DATA
 from enero.formats.units import mixed_units_warning
 from enero.network.errors import InputError, suggestion
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from enero.network.traffic import Series
-from enero.settings.data import RawSettings
+from enero.settings.data import RawSettings, ReadingSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,38 +53,59 @@ class RawNetwork:
 
 
 def read_raw(folder: Path, settings: RawSettings) -> dict[str, RawNetwork]:
-    found = find_networks(folder)
+    found = find_networks(folder, settings=settings)
     for name in settings.reading.keys() - found.keys():
         raise InputError(
             f"params.yaml, data.raw.reading: {folder} holds no network {name!r}."
             + (suggestion(name, found) or " Remove the entry.")
         )
-    return {name: read_network(name, *files, settings) for name, files in found.items()}
+    networks = {name: read_network(name, *files, settings) for name, files in found.items()}
+    for name, (path, traffic) in found.items():
+        if not traffic:  # or reading it would have found a column that is in neither
+            with _naming_settings(name):
+                mapped = networks[name].topology.mapped_columns
+                require_mapped(_reading(name, settings).roles, mapped, str(path))
+    return networks
 
 
 def find_networks(
-    folder: Path, faults: dict[Path, str] | None = None
+    folder: Path, faults: dict[Path, str] | None = None, settings: RawSettings | None = None
 ) -> dict[str, tuple[Path, list[Path]]]:
     """Each network's topology file and traffic files, by name.
 
     A file that has no place among them is an error or, if `faults` is given, an entry there.
     """
+    settings = settings or RawSettings()
+    # Here, so that a mistake in the settings is never taken for a file's fault.
+    readings = {name: _reading(name, settings) for name in settings.reading}
+
+    def network_of(path: Path) -> str:
+        """Of those with options, as far as the path tells before any file is read."""
+        parts = path.relative_to(folder).parts[::-1]
+        folders = [part for part in parts[1:] if part in readings]
+        starts = [name for name in readings if any(_starts_with(part, name) for part in parts)]
+        return folders[0] if folders else max(starts, key=len, default="")
 
     @contextmanager
     def checking(path: Path) -> Iterator[None]:
         try:
-            yield
+            with _naming_settings(network_of(path) or "NETWORK"):
+                yield
         except InputError as error:
             if faults is None:
-                raise InputError(with_settings(str(error), "NETWORK")) from None
-            faults[path] = with_settings(str(error), "NETWORK")
+                raise
+            faults[path] = str(error)
 
     topologies: dict[Path, list[Path]] = defaultdict(list)
     loose: list[Path] = []
     for path in data_files(folder):
         with checking(path):
-            if (kind := kind_of(path)) == "neither":
-                raise InputError(f"{path}: This is neither a topology nor traffic. Move it away.")
+            reading = readings.get(network_of(path), AS_WRITTEN)
+            if (kind := kind_of(path, reading)) == "neither":
+                raise InputError(
+                    f"{path}: This is neither a topology nor traffic. Move it away if it is no "
+                    f"data. {read_file(path, reading).otherwise}"
+                )
             (loose if kind == "traffic" else topologies[path.parent]).append(path)
     traffic: dict[Path, list[Path]] = {path: [] for each in topologies.values() for path in each}
     for path in loose:
@@ -108,15 +130,17 @@ def _stem(path: Path) -> str:
     return re.sub(r"[-_]net$", "", path.name.partition(".")[0])
 
 
+def _starts_with(file: str, network: str) -> bool:
+    return bool(re.match(rf"{re.escape(network)}(?![a-z\d])", file))
+
+
 def _owner(path: Path, topologies: dict[Path, list[Path]]) -> Path:
     """In the nearest folder that has topologies: the only one, or the one it is named after."""
     home = next((parent for parent in path.parents if parent in topologies), None)
     rivals = topologies[home] if home else []
     if home and len(rivals) > 1:
         name = path.relative_to(home).parts[0]
-        rivals = [
-            each for each in rivals if re.match(rf"{re.escape(_stem(each))}(?![a-z\d])", name)
-        ]
+        rivals = [each for each in rivals if _starts_with(name, _stem(each))]
     if not rivals:
         raise InputError(
             f"{path}: It looks like traffic, but for which network? Put it in a folder with its "
@@ -126,9 +150,8 @@ def _owner(path: Path, topologies: dict[Path, list[Path]]) -> Path:
 
 
 def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettings) -> RawNetwork:
-    given = settings.reading.get(name)
-    try:
-        reading = Reading(**given.model_dump()) if given else Reading()
+    reading = _reading(name, settings)
+    with _naming_settings(name):
         topology = as_topology(path, reading)
         raw = RawNetwork(topology, None)
         if traffic:
@@ -139,8 +162,6 @@ def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettin
             mlus = list(map(PathTable.of(topology, "ecmp").mlu, raw.series.volumes))
             for warning in mixed_units_warning(float(np.median(mlus))):
                 raise InputError(f"{traffic[0].parent if traffic[1:] else traffic[0]}: {warning}")
-    except InputError as error:
-        raise InputError(with_settings(str(error), name)) from None
 
     def reworded(read: Any) -> Any:
         return replace(read, notes=tuple(with_settings(note, name) for note in read.notes))
@@ -148,14 +169,27 @@ def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettin
     return RawNetwork(reworded(topology), raw.series and reworded(raw.series), str(path))
 
 
+def _reading(name: str, settings: RawSettings) -> Reading:
+    given = settings.reading.get(name)
+    with _naming_settings(name):
+        return Reading(**given.model_dump()) if given else AS_WRITTEN
+
+
+@contextmanager
+def _naming_settings(network: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(with_settings(str(error), network)) from None
+
+
 def with_settings(message: str, network: str) -> str:
     """The readers name their options as flags, which the pipeline has as settings."""
-    known = {field.name for field in fields(Reading)}
+    known = ReadingSettings.model_fields
 
     def setting(flag: re.Match[str]) -> str:
         key = flag[1].replace("-", "_")
-        names = [name for name in (key, f"{key}s") if name in known]  # a flag may be repeated
-        return f"data.raw.reading.{network}.{names[0]}" if names else flag[0]
+        return f"data.raw.reading.{network}.{key}" if key in known else flag[0]
 
     message = re.sub(r", or [\w ]+ --matrix", "", message)  # the pipeline reads a series whole
     return re.sub(r"(?<![\w/-])--([a-z]+(?:-[a-z]+)*)", setting, message)

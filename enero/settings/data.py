@@ -1,8 +1,8 @@
 """The section `data`."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from enero.settings.base import Count, NonNegative, Positive, Section, Seed, Share
 
@@ -42,6 +42,17 @@ class ReadingSettings(Section):
     weights: str | None = None
     links: str | None = None
     drop_unroutable: bool = False
+    column: list[str] | str | None = None
+    in_service: list[str | int] | str | int | None = None
+    encoding: str | None = None
+
+    @field_validator("column", mode="before")
+    @classmethod
+    def _as_list(cls, value: Any) -> Any:
+        """A header as a key would end up in a parameter's name, where MLflow refuses most signs."""
+        if isinstance(value, dict):
+            return [f"{name}={role}" for name, role in value.items()]
+        return value
 
 
 class RawSettings(Section):

@@ -1,13 +1,18 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from enero import InputError
+from enero.datasets.intake import take_in
 from enero.datasets.raw import find_networks, read_raw
 from enero.datasets.splits import build_split
 from enero.datasets.store import SPLITS, read_manifest, read_split, write_split
 from enero.datasets.validation import validate_data
+from enero.tracking.runs import TrackedRun
+from enero.training.results import record_of
+from enero.training.runs import open_run
 from tests.helpers import random_instance, tiny_settings, write_repetita
 
 RAW = Path("data/raw")
@@ -59,6 +64,67 @@ def test_repetita_files_take_the_place_of_the_zoo_network_in_its_split():
         7,
         7,
     )  # with no traffic of its own, it gets gravity's
+
+
+ODD_COLUMNS = {"Hier (A→Z)": "source", "Drüben": "destination", "Größe": "capacity"}
+ODD = {"encoding": "utf-16-le", "in_service": ["läuft"], "column": ODD_COLUMNS | {"Wie": "status"}}
+
+
+def drop_odd(links):
+    links.parent.mkdir(parents=True, exist_ok=True)
+    rows = "a,Köln,1G,läuft\nKöln,c,1G,läuft\nc,a,1G,kommt\n"
+    links.write_text(f"Hier (A→Z),Drüben,Größe,Wie\n{rows}", "utf-16-le")
+
+
+@pytest.mark.parametrize("links", ["odd/links.csv", "odd.csv", "all/odd-net.csv"])
+def test_options_also_decide_what_a_file_holds(links):
+    drop_mine()
+    drop_odd(RAW / links)
+    if links.startswith("all"):
+        write_repetita(RAW / "all", *random_instance(0, 6), "other")[1].unlink()
+    settings = tiny_settings(data__raw__reading={"odd": ODD}, drift__quiet_seconds=0)
+    topology = read_raw(RAW, settings.data.raw)["odd"].topology
+    assert (set(topology.labels), len(topology.capacities)) == ({"a", "Köln", "c"}, 4)
+    assert take_in(RAW, Path("ledger.json"), settings).set_aside == {}
+
+
+@pytest.mark.parametrize(
+    ("changes", "setting"),
+    [
+        ({"encoding": None}, "encoding"),
+        ({"encoding": "klingon"}, "encoding"),
+        ({"in_service": None}, "in_service"),
+        ({"column": None}, "column"),
+        ({"column": ODD["column"] | {"Wo": "ignore"}}, "column"),
+        ({"column": ["Wie=colour"]}, "column"),
+    ],
+)
+def test_a_missing_or_wrong_option_is_named_as_a_setting(changes, setting):
+    drop_odd(RAW / "odd/links.csv")
+    with pytest.raises(InputError, match=f"data.raw.reading.odd.{setting}") as raised:
+        built("train", data__raw__reading={"odd": ODD | changes})
+    assert "--" not in str(raised.value)
+
+
+def test_a_wrong_option_sets_no_file_aside():
+    drop_mine()
+    wrong = tiny_settings(data__raw__reading={"mine": {"encoding": "x"}}, drift__quiet_seconds=0)
+    with pytest.raises(InputError, match=r"data.raw.reading.mine.encoding"):
+        take_in(RAW, Path("ledger.json"), wrong)
+    assert len(list(RAW.glob("mine/*"))) == 2
+
+
+def test_a_run_from_before_an_option_existed_goes_on_and_records_it(state, tiny_data):
+    old = tiny_settings(data__raw__reading={"odd": {"links": "once"}})
+    run, _ = open_run(state / "checkpoints", old, tiny_data)
+    record = record_of(run, old)
+    released = {k: x for k, x in record.parameters.items() if k.rpartition(".")[2] not in ODD}
+    first = TrackedRun(state, "enero", replace(record, parameters=released))
+    new = tiny_settings(data__raw__reading={"odd": ODD | {"links": "once"}})
+    again, _ = open_run(state / "checkpoints", new, tiny_data)
+    assert TrackedRun(state, "enero", record_of(again, new)).id == first.id
+    logged = first.client.get_run(first.id).data.params
+    assert "Hier (A→Z)=source" in logged["data.raw.reading.odd.column"]
 
 
 def test_reading_options_come_from_the_settings():
