@@ -11,7 +11,8 @@ import enero
 from enero.agents.catalogue import load_model, new_learner
 from enero.agents.picker.learner import PickerLearner
 from enero.datasets.intake import take_in
-from enero.datasets.store import read_split
+from enero.datasets.store import SPLITS, read_split
+from enero.datasets.validation import validate_data
 from enero.episode.batch import Episodes
 from enero.formats.stored import read_arrays, write_arrays
 from enero.training.checkpoints import latest_checkpoint
@@ -52,6 +53,14 @@ def test_a_dataset():
     (network,) = read_split(SAMPLES / "dataset")
     assert network.topology.labels == tuple("abcd")
     assert (network.table.mlu(network.volumes[0]), network.bounds[0]) == (1.2, 0.6)
+
+
+def test_a_dataset_that_names_the_users_files():
+    for split in SPLITS:
+        sample = "own-dataset" if split == "train" else "dataset"
+        shutil.copytree(SAMPLES / sample, Path("data") / split)
+    with pytest.raises(enero.InputError, match=r"(?s)traffic.csv, line 16: .*mine/links.csv: "):
+        validate_data(Path("data"), ["mine"], Path("docs"))
 
 
 def test_a_model_and_its_record():
