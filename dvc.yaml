@@ -1,23 +1,28 @@
 # Each stage runs one Prefect flow, and names the code, settings and files that it depends on.
 
 vars:
-  # The workspace's own .venv comes first, whether or not it is activated.
-  - flow: PATH="$DVC_ROOT/.venv/bin:$PATH" python -m flows
+  # The workspace's own .venv comes first, whether or not it is activated. `env` is for tcsh.
+  - flow: env PATH="$DVC_ROOT/.venv/bin:$PATH" python -m flows
 
 stages:
   prepare:
     cmd: ${flow}.prepare
     deps:
-      - flows/prepare.py
-      - enero/datasets/gravity.py
-      - enero/datasets/raw.py
-      - enero/datasets/splits.py
-      - enero/datasets/store.py
-      - enero/datasets/zoo.py
+      - enero/__init__.py
+      - enero/credentials.py
+      - enero/datasets
+      - enero/extras.py
       - enero/formats
-      - enero/network/shortest.py
-      - enero/network/topology.py
+      - enero/network
+      - enero/settings
+      - enero/solvers/__init__.py
       - enero/solvers/bound.py
+      - enero/workspace.py
+      - flows/__init__.py
+      - flows/cluster.py
+      - flows/prepare.py
+      - flows/stage.py
+      - flows/stage_server.py
       - data/raw
     params:
       - data
@@ -31,11 +36,17 @@ stages:
   validate:
     cmd: ${flow}.validate
     deps:
+      - enero/__init__.py
+      - enero/credentials.py
+      - enero/datasets
+      - enero/formats
+      - enero/network
+      - enero/settings
+      - enero/workspace.py
+      - flows/__init__.py
+      - flows/stage.py
+      - flows/stage_server.py
       - flows/validate.py
-      - enero/datasets/facts.py
-      - enero/datasets/store.py
-      - enero/datasets/suites.py
-      - enero/datasets/validation.py
       - data/train
       - data/validation
       - data/later
@@ -44,23 +55,36 @@ stages:
     params:
       - validate
     outs:
-      - reports/data_docs
+      # A failed run writes these too, and `dvc checkout` would refuse to replace a cached output.
+      - reports/data_docs:
+          cache: false
       - reports/validated.json
 
   train:
     cmd: ${flow}.train
     deps:
-      - flows/train.py
+      - enero/__init__.py
       - enero/agents
+      - enero/credentials.py
+      - enero/datasets/__init__.py
       - enero/datasets/store.py
       - enero/episode
+      - enero/formats/__init__.py
+      - enero/formats/limits.py
+      - enero/formats/stored.py
+      - enero/formats/text.py
+      - enero/lifeline.py
       - enero/moves
-      - enero/network/paths.py
-      - enero/network/shortest.py
-      - enero/network/topology.py
-      - enero/tracking/runs.py
-      - enero/tracking/training.py
+      - enero/network
+      - enero/planning/shipped.npz
+      - enero/settings
+      - enero/tracking
       - enero/training
+      - enero/workspace.py
+      - flows/__init__.py
+      - flows/stage.py
+      - flows/stage_server.py
+      - flows/train.py
       - data/train
       - data/validation
       - reports/validated.json
@@ -81,19 +105,33 @@ stages:
   evaluate:
     cmd: ${flow}.evaluate
     deps:
-      - flows/evaluate.py
+      - enero/__init__.py
       - enero/agents
+      - enero/credentials.py
+      - enero/datasets/__init__.py
       - enero/datasets/store.py
       - enero/episode
+      - enero/evaluation
+      - enero/extras.py
+      - enero/formats/__init__.py
+      - enero/formats/limits.py
+      - enero/formats/stored.py
+      - enero/formats/text.py
       - enero/moves
-      - enero/evaluation/files.py
-      - enero/evaluation/scores.py
-      - enero/network/paths.py
-      - enero/network/shortest.py
-      - enero/network/topology.py
-      - enero/report/plots.py
+      - enero/network
+      - enero/planning/shipped.npz
+      - enero/report
+      - enero/settings
+      - enero/solvers/__init__.py
       - enero/solvers/greedy.py
-      - enero/tracking/runs.py
+      - enero/tracking
+      - enero/training
+      - enero/workspace.py
+      - flows/__init__.py
+      - flows/cluster.py
+      - flows/evaluate.py
+      - flows/stage.py
+      - flows/stage_server.py
       - data/later
       - data/heldout
       - data/test
@@ -112,13 +150,28 @@ stages:
   promote:
     cmd: ${flow}.promote
     deps:
-      - flows/promote.py
+      - enero/__init__.py
       - enero/agents
+      - enero/credentials.py
+      - enero/datasets/__init__.py
+      - enero/datasets/store.py
       - enero/episode
+      - enero/evaluation
+      - enero/extras.py
+      - enero/formats
       - enero/moves
-      - enero/evaluation/gate.py
-      - enero/evaluation/scores.py
+      - enero/network
+      - enero/planning
+      - enero/report
+      - enero/settings
+      - enero/solvers
       - enero/tracking
+      - enero/training
+      - enero/workspace.py
+      - flows/__init__.py
+      - flows/promote.py
+      - flows/stage.py
+      - flows/stage_server.py
       - data/heldout
       - models
       - reports/evaluation

@@ -1,0 +1,69 @@
+"""`dvc repro` notices a change only in what dvc.yaml names."""
+
+from pathlib import Path
+
+import grimp
+import pytest
+from ruamel.yaml import YAML
+
+from tests.helpers import ROOT
+
+STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
+# MLflow imports this file by its path when it registers a model.
+LOADED_BY_PATH = {"promote": "served"}
+
+
+@pytest.fixture(scope="module")
+def graph():
+    """It has the imports inside functions too, and so those of the chunk's process."""
+    return grimp.build_graph("enero", "flows", exclude_type_checking_imports=True, cache_dir=None)
+
+
+def file_of(module):
+    path = Path(*module.split("."))
+    return path / "__init__.py" if (ROOT / path).is_dir() else path.with_suffix(".py")
+
+
+def files_used(graph, modules):
+    """The code that these modules can run, and the package's data files that it names."""
+    waiting, reached = set(modules), {}
+    while waiting := waiting - reached.keys():
+        module = waiting.pop()
+        reached[module] = source = (ROOT / file_of(module)).read_text()
+        waiting |= graph.find_modules_directly_imported_by(module)
+        if package := module.rpartition(".")[0]:
+            waiting.add(package)
+            if "import_module(" in source:  # by name, as the agents are
+                waiting |= graph.find_descendants(package)
+    data = {
+        path.relative_to(ROOT)
+        for path in (ROOT / "enero").rglob("*.*")
+        if path.suffix not in (".py", ".pyc")
+        and any(f'{path.name}"' in source for source in reached.values())
+    }
+    return data | set(map(file_of, reached))
+
+
+def files_of_stage(graph, stage):
+    by_path = [name for name in graph.modules if name.split(".")[-1] == LOADED_BY_PATH.get(stage)]
+    assert len(by_path) == (stage in LOADED_BY_PATH)
+    return files_used(graph, [STAGES[stage]["cmd"].replace("${flow}", "flows"), *by_path])
+
+
+@pytest.mark.parametrize("stage", STAGES)
+def test_a_stage_depends_on_all_the_code_and_package_data_that_it_uses(graph, stage):
+    used = files_of_stage(graph, stage)
+    named = [Path(dep) for dep in STAGES[stage]["deps"] if dep.startswith(("enero", "flows"))]
+    missing = [f"add {file}" for file in used if not any(map(file.is_relative_to, named))]
+    idle = [f"remove {dep}" for dep in named if not any(file.is_relative_to(dep) for file in used)]
+    if changes := sorted(missing + idle):
+        pytest.fail("\n".join([f"In dvc.yaml, the deps of {stage}:", *changes]), pytrace=False)
+
+
+def test_what_training_loads_late_or_by_name_counts_as_used(graph):
+    from enero.agents.catalogue import SHIPPED
+    from enero.training import loop
+
+    late = {Path(path).relative_to(ROOT) for path in (SHIPPED, loop.__file__)}
+    late |= {path.relative_to(ROOT) for path in ROOT.glob("enero/**/learner.py")}
+    assert late <= files_of_stage(graph, "train")
