@@ -71,7 +71,7 @@ def test_a_fresh_clone_pulls_everything_and_no_secret_is_recorded(servers, works
     assert (clone / "models/policy.npz").read_bytes() == (
         workspace / "models/policy.npz"
     ).read_bytes()
-    assert stages_in(shell(clone, "dvc", "repro", **variables)) == []
+    assert stages_in(shell(clone, "dvc", "repro", **variables)) == ["validate"]  # the Data Docs
     assert "champion" in shell(clone, "enero", "models", **variables)
 
     passwords = dict(line.split("=") for line in (folder / "secrets").read_text().split())

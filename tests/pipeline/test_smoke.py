@@ -147,3 +147,12 @@ def test_bad_data_stops_the_pipeline_before_training(workspace):
     assert stages == ["prepare", "validate"]
     assert output.count("no operator's network is in two splits") == 1
     assert "Traceback" not in output
+
+
+def test_the_failed_validation_can_be_undone_and_its_report_stays(workspace):
+    pages = {path: path.read_bytes() for path in workspace.glob("reports/data_docs/**/*.html")}
+    assert b"fa-times" in pages[workspace / "reports/data_docs/index.html"]  # the mark of failure
+    shell(workspace, "git", "checkout", "dvc.lock", "params.yaml", "metrics")
+    shell(workspace, "dvc", "checkout")
+    assert (workspace / "reports/validated.json").is_file()
+    assert {path: path.read_bytes() for path in pages} == pages
