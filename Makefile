@@ -40,9 +40,11 @@ $(INSTALLED): requirements.txt pyproject.toml
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt --editable .
 	touch $@
 
-# Makes the model that the package carries, from the committed parameters.
+# Makes the model that the package carries, from the committed parameters. Stages depend on that
+# file, so DVC runs again, which trains nothing and brings dvc.lock up to date.
 ship: run
 	cp models/policy.npz enero/planning/shipped.npz
+	.venv/bin/dvc repro
 
 # After a change to the dependencies in pyproject.toml.
 requirements:

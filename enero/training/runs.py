@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import enero
-from enero.agents.catalogue import load_model, require_agent
+from enero.agents.catalogue import SHIPPED, load_model, require_agent
 from enero.datasets.store import split_hash
 from enero.formats.stored import digest, read_json, write_json
 from enero.settings import Settings, flatten
@@ -24,14 +24,22 @@ _NO_EFFECT_ON_LEARNING = {
     "train.iteration_timeout",
     "train.restart_on_code_change",
 }
+# What a chunk imports, less what only stores files or words errors. A test holds it to that.
 _LEARNING_CODE = (
     "agents/**/*.py",
+    "datasets/store.py",
     "episode/*.py",
     "moves/*.py",
+    "network/compiled.py",
     "network/paths.py",
     "network/shortest.py",
+    "network/topology.py",
+    "settings/*.py",  # a setting at its default is no part of a run's identity
+    "training/checkpoints.py",
+    "training/chunk.py",
     "training/loop.py",
     "training/trainee.py",
+    "training/validation.py",
 )
 
 
@@ -96,9 +104,11 @@ def prune_runs(checkpoints: Path, data: Path, days: float) -> None:
             shutil.rmtree(path.parent)
 
 
-def code_digest() -> str:
+def code_digest(shipped: bool = True) -> str:
+    """Of the code that learns and, with `shipped`, of the model that the package carries."""
     package = Path(enero.__file__).parent
-    return digest(*(path for part in _LEARNING_CODE for path in sorted(package.glob(part))))
+    code = [path for part in _LEARNING_CODE for path in sorted(package.glob(part))]
+    return digest(*code, SHIPPED) if shipped else digest(*code)
 
 
 def _identity(settings: Settings, data: Path) -> dict[str, Any]:
@@ -111,7 +121,8 @@ def _identity(settings: Settings, data: Path) -> dict[str, Any]:
         **{key: value for key, value in values.items() if key not in _NO_EFFECT_ON_LEARNING},
         "dataset.train": split_hash(data / "train"),
         "dataset.validation": split_hash(data / "validation"),
-        "code": code_digest(),
+        # Only a frozen picker comes from the shipped model, so `make ship` restarts no other run.
+        "code": code_digest(shipped=settings.picker.frozen and not start),
     }
 
 

@@ -1,16 +1,28 @@
 """`dvc repro` notices a change only in what dvc.yaml names."""
 
+import ast
+import shutil
 from pathlib import Path
 
 import grimp
 import pytest
 from ruamel.yaml import YAML
 
-from tests.helpers import ROOT
+import enero
+from enero.agents.catalogue import SHIPPED
+from enero.training import loop, runs
+from tests.helpers import ROOT, tiny_settings
 
 STAGES = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"]
 # MLflow imports this file by its path when it registers a model.
 LOADED_BY_PATH = {"promote": "served"}
+# A chunk imports these, but they only store files, word errors, end processes or list public names.
+NO_EFFECT_ON_LEARNING = (
+    "enero/__init__.py",
+    "enero/formats",
+    "enero/lifeline.py",
+    "enero/network/errors.py",
+)
 
 
 @pytest.fixture(scope="module")
@@ -61,9 +73,44 @@ def test_a_stage_depends_on_all_the_code_and_package_data_that_it_uses(graph, st
 
 
 def test_what_training_loads_late_or_by_name_counts_as_used(graph):
-    from enero.agents.catalogue import SHIPPED
-    from enero.training import loop
-
     late = {Path(path).relative_to(ROOT) for path in (SHIPPED, loop.__file__)}
     late |= {path.relative_to(ROOT) for path in ROOT.glob("enero/**/learner.py")}
     assert late <= files_of_stage(graph, "train")
+
+
+@pytest.fixture
+def installed(tmp_path, monkeypatch):
+    """A copy of the package, which is what a run's identity then hashes."""
+    shutil.copytree(
+        ROOT / "enero", tmp_path / "enero", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    monkeypatch.setattr(enero, "__file__", str(tmp_path / "enero/__init__.py"))
+    monkeypatch.setattr(runs, "SHIPPED", tmp_path / SHIPPED.relative_to(ROOT))
+    return tmp_path
+
+
+def is_only_a_docstring(file):
+    if file.name != "__init__.py":
+        return False
+    return all(isinstance(node, ast.Expr) for node in ast.parse((ROOT / file).read_text()).body)
+
+
+def test_a_change_to_anything_that_a_chunk_learns_with_changes_the_codes_digest(graph, installed):
+    missed = []
+    for file in sorted(files_used(graph, ["enero.training.chunk"])):
+        if any(map(file.is_relative_to, NO_EFFECT_ON_LEARNING)) or is_only_a_docstring(file):
+            continue
+        path, before = installed / file, runs.code_digest()
+        path.write_bytes(path.read_bytes() + b"\n")
+        if runs.code_digest() == before:
+            missed.append(str(file))
+    assert not missed, "Add these to _LEARNING_CODE in enero/training/runs.py."
+    assert all(list((ROOT / "enero").glob(part)) for part in runs._LEARNING_CODE)
+
+
+@pytest.mark.parametrize(("frozen", "then"), [(True, "Starting a new"), (False, "Continuing")])
+def test_a_new_shipped_model_restarts_only_a_run_that_uses_it(installed, tiny_data, frozen, then):
+    settings = tiny_settings(picker__frozen=frozen)
+    runs.open_run(installed / "checkpoints", settings, tiny_data)
+    runs.SHIPPED.write_bytes(b"other weights")
+    assert runs.open_run(installed / "checkpoints", settings, tiny_data)[1].startswith(then)
