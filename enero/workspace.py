@@ -54,6 +54,8 @@ def configure_pipeline() -> None:
         "PREFECT_SERVER_EPHEMERAL_ENABLED": "true",
         "PREFECT_SERVER_EPHEMERAL_STARTUP_TIMEOUT_SECONDS": "120",
         "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        # Prefect copies its pages before it serves them, by default into its own installation.
+        "PREFECT_UI_STATIC_DIRECTORY": str(state / "prefect" / "pages"),
         "TF_CPP_MIN_LOG_LEVEL": "2",
         "TF_FORCE_GPU_ALLOW_GROWTH": "true",  # so that several chunks can share a GPU
     }

@@ -14,6 +14,8 @@ from enero.network.errors import InputError
 from enero.workspace import silence_telemetry
 
 _PACKAGE = Path(__file__).parent.parent
+# A wheel carries the template; a checkout is the template.
+TEMPLATE = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
 
 
 def init(directory: Annotated[Path, Argument(help="A new or empty folder.")]) -> None:
@@ -23,20 +25,17 @@ def init(directory: Annotated[Path, Argument(help="A new or empty folder.")]) ->
         raise InputError(f"{directory}: This is not an empty folder. Give a new one.")
     if not shutil.which("git"):
         raise InputError("A workspace needs git, which is not on the PATH. Install it.")
-    # A wheel carries the template; a checkout is the template.
-    template = _PACKAGE / "template" if (_PACKAGE / "template").is_dir() else _PACKAGE.parent
     try:
         directory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise InputError(f"{directory}: {error.strerror}. Give another folder.") from None
-    shutil.copytree(
-        template / "flows", directory / "flows", ignore=shutil.ignore_patterns("__pycache__")
-    )
-    (directory / "data/raw").mkdir(parents=True)
-    for name in ("params.yaml", "prefect.yaml", ".dvcignore", ".gitignore", "data/raw/README.md"):
-        shutil.copyfile(template / name, directory / name)
+    flows = [path.relative_to(TEMPLATE) for path in TEMPLATE.glob("flows/**/*.py")]
+    others = "params.yaml", "prefect.yaml", ".dvcignore", ".gitignore", "data/raw/README.md"
+    for name in (*flows, *map(Path, others)):
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(TEMPLATE / name, directory / name)  # not its mode, which may be read-only
     # enero's source is installed elsewhere, so the stages cannot depend on its files.
-    stages = re.sub(r"(?m)^ +- enero/.*\n", "", (template / "dvc.yaml").read_text())
+    stages = re.sub(r"(?m)^ +- enero/.*\n", "", (TEMPLATE / "dvc.yaml").read_text())
     (directory / "dvc.yaml").write_text(stages)
     silence_telemetry()
     dvc = [sys.executable, "-m", "dvc"]
