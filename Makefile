@@ -4,6 +4,8 @@ INSTALLED := .venv/installed
 
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
+# DVC runs stages with it, and the user's own may be nologin.
+export SHELL := /bin/sh
 
 .PHONY: run compare test test-all faults lint ui install ship requirements
 

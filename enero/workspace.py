@@ -42,6 +42,9 @@ def configure_pipeline() -> None:
     """Keep every tool's state in the workspace. Call it before importing any of them."""
     silence_telemetry()
     hide_credentials()
+    # DVC runs stages with the login shell, which for a service's user is often nologin.
+    if Path(os.environ.get("SHELL", "")).name not in ("bash", "dash", "ksh", "sh", "zsh"):
+        os.environ["SHELL"] = "/bin/sh"
     state = pipeline_state()
     (state / "prefect").mkdir(parents=True, exist_ok=True)
     defaults = {

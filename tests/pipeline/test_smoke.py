@@ -11,7 +11,7 @@ import pytest
 
 from enero.tracking.registry import Registry
 from enero.tracking.store import open_client
-from tests.helpers import ROOT, run_enero
+from tests.helpers import ROOT, find_program, run_enero
 from tests.workspaces import (
     STAGES,
     background,
@@ -27,9 +27,9 @@ from tests.workspaces import (
 pytestmark = pytest.mark.slow
 
 
-def reproduce(workspace, status=0, **changes):
+def reproduce(workspace, status=0, login_shell="/bin/sh", **changes):
     set_parameters(workspace, **changes)
-    output = shell(workspace, "dvc", "repro", status=status)
+    output = shell(workspace, "dvc", "repro", status=status, SHELL=login_shell)
     return stages_in(output), output
 
 
@@ -69,6 +69,11 @@ def test_only_what_changed_runs_again(workspace):
     assert reproduce(workspace)[0] == []
     assert reproduce(workspace, promote__topology_margin=0.05)[0] == ["promote"]
     assert reproduce(workspace)[0] == ["promote"]  # not replayed from DVC's run cache
+
+
+def test_a_stage_runs_under_tcsh(workspace):
+    tcsh = find_program("tcsh")
+    assert reproduce(workspace, login_shell=tcsh, promote__topology_margin=0.04)[0] == ["promote"]
 
 
 def test_raising_iterations_continues_the_same_run(workspace):
