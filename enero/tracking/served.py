@@ -11,9 +11,14 @@ from mlflow.pyfunc import PythonModel
 from enero.formats.inputs import as_topology
 from enero.network.errors import InputError
 from enero.planning.planner import optimize
+from enero.tracking.signature import EXAMPLE
 
 
 class PlanningModel(PythonModel):
+    def load_context(self, context: Any) -> None:
+        """Compile before the server listens, since a request has only 60 seconds."""
+        self.predict(context, EXAMPLE)
+
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         try:
             _require_modest(model_input)

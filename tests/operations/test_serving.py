@@ -36,10 +36,13 @@ def test_it_serves_the_commands_plan_from_its_own_requirements(state, submit, tm
     address = f"http://127.0.0.1:{port}"
     variables = {"MLFLOW_TRACKING_URI": f"sqlite:///{state}/mlflow.db", "PYTHONPATH": ""}
     variables["PATH"] = f"{tmp_path}/own/bin:/usr/bin:/bin"
+    variables["NUMBA_CACHE_DIR"] = str(kernels := tmp_path / "kernels")
     serve = "models", "serve", "-m", "models:/enero@champion", "--env-manager", "local", "-p", port
     with background(tmp_path / "elsewhere", tmp_path / "own/bin/mlflow", *serve, **variables):
         wait_for(lambda: fetch(f"{address}/ping"))
+        compiled = set(kernels.rglob("*.nbc"))
         plan, expected = post(address, job), enero.optimize(*FILES).to_dict()
+        assert compiled and set(kernels.rglob("*.nbc")) == compiled  # all before the first request
         for key in ("tunnels", "links", "mlu_after", "lower_bound"):
             assert plan[key] == expected[key]
         stranger = [{"source": "Londn", "destination": "Paris", "volume": 1}]
