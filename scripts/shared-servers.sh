@@ -1,7 +1,16 @@
 #!/usr/bin/env bash
 # Starts PostgreSQL, MinIO (S3), MLflow and Prefect on 127.0.0.1, until Ctrl-C.
-# Usage: shared-servers.sh FOLDER [FIRST_PORT]. All data stays in FOLDER; clients source FOLDER/env.
+# Usage: shared-servers.sh FOLDER [FIRST_PORT [MLFLOW_URL]]. All data stays in FOLDER; clients source
+# FOLDER/env. MLFLOW_URL is MLflow's address behind a proxy, without which it answers that with 403.
 set -euo pipefail
+proxy=() url=${3:-} form='^(https?://([a-z0-9.-]+)(:[0-9]+)?)/?$'
+if [[ ${url,,} =~ $form ]]; then
+    name=${BASH_REMATCH[2]}
+    proxy=(--allowed-hosts "$name,$name:*,127.0.0.1:*,localhost:*" --cors-allowed-origins "${BASH_REMATCH[1]}")
+elif [ -n "$url" ]; then
+    echo "MLFLOW_URL is '$url'. Give a scheme and a host, with no path, such as https://mlflow.example.org." >&2
+    exit 2
+fi
 mkdir -p "${1:?Give a folder for the data.}"
 folder=$(realpath "$1") port=${2:-5400}
 PATH="$PATH:$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -1)"
@@ -53,7 +62,7 @@ await postgres pg_isready -d postgres
 for database in mlflow prefect; do psql -d $database -c "" 2>/dev/null || createdb $database; done
 start minio minio server --address "127.0.0.1:$((port + 1))" --certs-dir "$folder/certs" "$folder/s3"
 await minio answers "$AWS_ENDPOINT_URL/minio/health/ready"
-start mlflow mlflow server --host 127.0.0.1 --port $((port + 2)) --workers 1 \
+start mlflow mlflow server --host 127.0.0.1 --port $((port + 2)) --workers 1 "${proxy[@]}" \
     --backend-store-uri "postgresql+psycopg2://enero@127.0.0.1:$port/mlflow" --artifacts-destination s3://artifacts
 await mlflow answers "http://127.0.0.1:$((port + 2))/health"
 start prefect prefect server start --host 127.0.0.1 --port $((port + 3))

@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -17,6 +18,7 @@ from tests.helpers import run_enero, tiny_parameters
 
 STAGES = ["prepare", "validate", "train", "evaluate", "promote"]
 QUICK = {"picker__frozen": True, "train__iterations": 8, "train__chunk_iterations": 8}
+PROXY = "https://mlflow.example.org:8443"
 fetch = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
 
 
@@ -53,6 +55,26 @@ def stages_in(output):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def check_behind_proxy(address):
+    """Asks MLflow on loopback, with the headers that a proxy at PROXY would pass on."""
+
+    def status(**headers):
+        search = urllib.request.Request(
+            f"{address}/ajax-api/2.0/mlflow/experiments/search",
+            b'{"max_results": 1}',
+            {"Content-Type": "application/json", **headers},
+        )
+        try:
+            return fetch(search, timeout=60).status
+        except urllib.error.HTTPError as error:
+            return error.code
+
+    assert status() == 200
+    for host in ("mlflow.example.org", "mlflow.example.org:8443"):
+        assert status(Host=host, Origin=PROXY) == 200
+    assert status(Host="other.example.org") == status(Origin="https://other.example.org") == 403
 
 
 def wait_for(condition, seconds=300):

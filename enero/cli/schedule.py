@@ -4,13 +4,16 @@ import os
 from pathlib import Path
 
 from enero.cli.servers import HOST, running_servers
-from enero.cli.ui import Port, serve_pages
+from enero.cli.ui import MlflowUrl, Port, serve_pages
 from enero.extras import require_pipeline
 from enero.network.errors import InputError
 from enero.workspace import STATE, find_workspace
 
 
-def schedule(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
+
+def schedule(
+    mlflow_port: Port = 5000, prefect_port: Port = 4200, mlflow_url: MlflowUrl = None
+) -> None:
     """Serve the pages as `ui` does, and run the deployments in prefect.yaml, until Ctrl-C."""
     require_pipeline("enero schedule")
     workspace = find_workspace() or Path.cwd()
@@ -20,7 +23,7 @@ def schedule(mlflow_port: Port = 5000, prefect_port: Port = 4200) -> None:
         )
     (workspace / STATE).mkdir(exist_ok=True)
     with running_servers(workspace / STATE / "schedule.log") as servers:
-        serve_pages(servers, workspace, mlflow_port, prefect_port)
+        serve_pages(servers, workspace, mlflow_port, prefect_port, mlflow_url)
         os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
         os.environ["ENERO_MLFLOW_PAGES"] = f"http://{HOST}:{mlflow_port}"
         servers.start("flows.deployments", quiet=False)

@@ -16,9 +16,11 @@ from enero.datasets.store import SPLITS, split_hash
 from enero.training.checkpoints import latest_checkpoint
 from tests.helpers import ROOT, find_program
 from tests.workspaces import (
+    PROXY,
     QUICK,
     STAGES,
     background,
+    check_behind_proxy,
     free_port,
     new_workspace,
     set_parameters,
@@ -42,7 +44,7 @@ def servers():
         Path(scratch).chmod(0o711)
         (folder := Path(scratch) / "servers").mkdir()
         script = ROOT / "scripts/shared-servers.sh"
-        with background(folder, script, folder, 20000 + free_port() % 10000) as process:
+        with background(folder, script, folder, 20000 + free_port() % 10000, PROXY) as process:
             wait_for_line(process, "Ready")
             lines = (folder / "env").read_text().replace("export ", "").split()
             yield dict(line.split("=", 1) for line in lines), folder
@@ -51,6 +53,10 @@ def servers():
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory):
     return new_workspace(tmp_path_factory.mktemp("shared") / "workspace", **QUICK)
+
+
+def test_mlflow_answers_behind_a_proxy(servers):
+    check_behind_proxy(servers[0]["MLFLOW_TRACKING_URI"])
 
 
 def test_a_fresh_clone_pulls_everything_and_no_secret_is_recorded(servers, workspace, tmp_path):

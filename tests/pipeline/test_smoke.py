@@ -13,8 +13,10 @@ from enero.tracking.registry import Registry
 from enero.tracking.store import open_client
 from tests.helpers import ROOT, find_program, run_enero
 from tests.workspaces import (
+    PROXY,
     STAGES,
     background,
+    check_behind_proxy,
     fetch,
     free_port,
     is_alive,
@@ -104,9 +106,12 @@ def test_the_pages_are_served_and_stop_with_the_command(workspace):
     ports = {"/health": free_port(), "/api/health": free_port()}
     options = "--mlflow-port", ports["/health"], "--prefect-port", ports["/api/health"]
     pages = [f"http://127.0.0.1:{port}{path}" for path, port in ports.items()]
-    with background(workspace, "enero", "ui", *options) as ui:
+    with background(workspace, "enero", "ui", *options, "--mlflow-url", PROXY) as ui:
         wait_for(lambda: ui.log.read_text().count("http://127.0.0.1") == 2)
         assert [fetch(page, timeout=60).status for page in pages] == [200, 200]
+        # Prefect's own copy of its pages must not go into an installation, which may be read-only.
+        assert list(workspace.glob(".enero/prefect/pages/*/index.html"))
+        check_behind_proxy(f"http://127.0.0.1:{ports['/health']}")
     for page in pages:
         with pytest.raises(OSError):
             fetch(page, timeout=5)
