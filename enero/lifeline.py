@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 _SECONDS_TO_STOP = 20
@@ -26,8 +27,12 @@ def when_parent_ends(action: Callable[[], object]) -> None:
 
 @contextmanager
 def tethered(*words: object, **options: Any) -> Iterator[subprocess.Popen[str]]:
-    """Runs a Python module. It and all that it started end when the block or the caller does."""
-    command = [sys.executable, "-m", __name__, sys.executable, "-m", *map(str, words)]
+    """Runs a Python module, or a file given as a Path.
+
+    It and all that it started end when the block or the caller does.
+    """
+    how = "-P" if isinstance(words[0], Path) else "-m"
+    command = [sys.executable, "-m", __name__, sys.executable, how, *map(str, words)]
     their_end, our_end = os.pipe()
     with subprocess.Popen(
         command, stdin=their_end, start_new_session=True, text=True, **options

@@ -1,14 +1,17 @@
 """`enero schedule`."""
 
+import hashlib
 import os
 from pathlib import Path
 
+from enero.cli.init import TEMPLATE
 from enero.cli.servers import HOST, running_servers
 from enero.cli.ui import MlflowUrl, Port, serve_pages
 from enero.extras import require_pipeline
 from enero.network.errors import InputError
 from enero.workspace import STATE, find_workspace
 
+_FIRST_DEPLOYMENTS = "6ea92e6a7b5473159c4b328bd12b304a3f9ea37bac7415925ee91013094bfaaa"
 
 
 def schedule(
@@ -25,6 +28,14 @@ def schedule(
     with running_servers(workspace / STATE / "schedule.log") as servers:
         serve_pages(servers, workspace, mlflow_port, prefect_port, mlflow_url)
         os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
-        os.environ["ENERO_MLFLOW_PAGES"] = f"http://{HOST}:{mlflow_port}"
-        servers.start("flows.deployments", quiet=False)
+        os.environ["ENERO_MLFLOW_PAGES"] = mlflow_url or f"http://{HOST}:{mlflow_port}"
+        servers.start(_deployments(workspace), quiet=False)
         servers.wait()
+
+
+def _deployments(workspace: Path) -> Path | str:
+    """The workspace's own module, unless it is the first release's, which ignored `paused`."""
+    own = workspace / "flows/deployments.py"
+    if own.is_file() and hashlib.sha256(own.read_bytes()).hexdigest() != _FIRST_DEPLOYMENTS:
+        return "flows.deployments"
+    return TEMPLATE / "flows/deployments.py"

@@ -2,7 +2,9 @@
 
 import json
 import re
+import shutil
 import urllib.request
+from datetime import datetime
 
 import numpy as np
 import psutil
@@ -59,7 +61,38 @@ def workspace(tmp_path_factory):
 
 def serving(workspace, port):
     ports = "--prefect-port", port, "--mlflow-port", free_port()
-    return background(workspace, "enero", "schedule", *ports)
+    return background(workspace, "enero", "schedule", *ports, SHELL="/usr/sbin/nologin")
+
+
+def test_in_a_workspace_of_the_first_release_a_paused_deployment_does_not_run(tmp_path):
+    workspace, port = new_workspace(tmp_path / "old", **QUICK), free_port()
+    shutil.copy(ROOT / "tests/operations/first_deployments.txt", workspace / "flows/deployments.py")
+    document, api = YAML().load(path := workspace / "prefect.yaml"), f"http://127.0.0.1:{port}/api"
+    nightly, weekly, hourly = document["deployments"]
+    nightly.update(schedules=[{"interval": 5}], paused=True, concurrency_limit=2)
+    weekly["schedules"] = [{"cron": "0 4 1-7 * 0", "day_or": False}]
+    hourly["schedules"] = [{"interval": 86400, "anchor_date": "2026-01-01T03:07:00Z"}]
+
+    def planned(name):
+        runs = ask(api, "flow_runs/filter", deployments={"name": {"any_": [name]}})
+        return [datetime.fromisoformat(run["expected_start_time"]) for run in runs]
+
+    def nightly_limit():
+        (found,) = ask(api, "deployments/filter", deployments={"name": {"any_": ["nightly"]}})
+        return (found["global_concurrency_limit"] or {}).get("limit")
+
+    YAML().dump(document, path)
+    with serving(workspace, port):
+        wait_for(lambda: planned("weekly") and planned("hourly"))
+        assert all(time.day <= 7 and time.isoweekday() == 7 for time in planned("weekly"))
+        assert {(time.hour, time.minute) for time in planned("hourly")} == {(3, 7)}
+        assert (planned("nightly"), nightly_limit()) == ([], 2)
+    del nightly["paused"], nightly["concurrency_limit"]
+    nightly["schedules"] = [{"interval": 86400, "anchor_date": "2026-01-01T03:07:00Z"}]
+    YAML().dump(document, path)
+    with serving(workspace, port):
+        wait_for(lambda: planned("nightly"))
+        assert nightly_limit() is None
 
 
 def test_the_server_fires_a_retraining_by_itself_also_after_a_kill_and_the_next_does_nothing(
