@@ -7,7 +7,7 @@ export DVC_NO_ANALYTICS := 1
 # DVC runs stages with it, and the user's own may be nologin.
 export SHELL := /bin/sh
 
-.PHONY: run compare test test-all faults lint ui install ship requirements
+.PHONY: run compare test test-all test-lowest faults lint ui install ship requirements
 
 run: $(INSTALLED)
 	.venv/bin/dvc repro
@@ -21,6 +21,9 @@ test: $(INSTALLED)
 
 test-all: test
 	.venv/bin/pytest -m long
+
+test-lowest: $(INSTALLED)
+	scripts/test-lowest.sh
 
 faults: $(INSTALLED)
 	.venv/bin/python -m tests.operations.faults "$$(mktemp -d)"
