@@ -109,7 +109,7 @@ def pivot(aggregate):
         "src,dst,volume\n" + lines("{0},{1},{2}", DEMANDS).upper(),
         ",B,D\nA,6,6\nB,0,2\n",
     ],
-    ids=lambda content: repr(content[:14]),
+    ids=lambda content: repr(content[:10]),  # a workbook has the time from there on
 )
 def test_totals_capitals_and_no_header_give_the_same_traffic(content):
     assert series_of(content).volumes.tolist() == [VOLUMES.tolist()]

@@ -55,7 +55,7 @@ NUMBERED = "src,dst,capacity\n10,2,5\n2,1,5\n"
         "src,dst,volume\na,b,1\na,d,6\nb,d,2\na,b,5\nc,c,9\n",
         workbook(m=[(), (None, None, "b", "d"), (None, "a", 6, 6), (None, "b", None, 2)]),
     ],
-    ids=lambda content: repr(content[:12]),
+    ids=lambda content: repr(content[:10]),  # a workbook has the time from there on
 )
 def test_every_layout_gives_the_same_traffic(content):
     assert series_of(content).volumes.tolist() == [VOLUMES.tolist()]
