@@ -17,7 +17,7 @@ compare: $(INSTALLED)
 	.venv/bin/python -m flows.compare
 
 test: $(INSTALLED)
-	.venv/bin/pytest -m "not long" --numprocesses 2 --dist loadfile
+	.venv/bin/pytest -m "not long" --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
 test-all: test
 	.venv/bin/pytest -m long

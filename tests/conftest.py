@@ -26,6 +26,11 @@ hypothesis_settings.register_profile(
 hypothesis_settings.load_profile("quick")
 
 
+def pytest_collection_modifyitems(items):
+    """The longest file goes first, so that it never runs alone at the end."""
+    items.sort(key=lambda item: item.path.name != "test_smoke.py")
+
+
 @pytest.fixture(autouse=True)
 def outside_any_workspace(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -1,7 +1,7 @@
 """A plan: the tunnels to deploy, what they do to each link, and how good that is."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -69,13 +69,13 @@ class Plan:
         return self.mlu_after / self.lower_bound - 1 if self.lower_bound else 0.0
 
     def to_dict(self) -> dict[str, Any]:
-        return json.loads(self.to_json())
+        keys = list(vars(self).items())
+        keys.insert(list(vars(self)).index("lower_bound") + 1, ("gap", self.gap))
+        document = {"format": FORMAT, **dict(keys)}
+        return json.loads(json.dumps(document, default=vars, allow_nan=False))
 
     def to_json(self) -> str:
-        fields = list(asdict(self).items())
-        after_bound = [name for name, _ in fields].index("lower_bound") + 1
-        fields.insert(after_bound, ("gap", self.gap))
-        return json.dumps({"format": FORMAT, **dict(fields)}, indent=2, allow_nan=False)
+        return json.dumps(self.to_dict(), indent=2)
 
 
 def named_tunnels(topology: Topology, volumes: np.ndarray, tunnels: Tunnels) -> tuple[Tunnel, ...]:

@@ -19,6 +19,7 @@ from enero.planning.stopwatch import Stopwatch
 from enero.solvers.bound import lower_bound
 from enero.solvers.descent import descend
 from enero.solvers.problem import Problem
+from enero.solvers.search import search
 from enero.solvers.stopping import Deadline, allow
 from enero.solvers.walk import Walk
 
@@ -54,6 +55,8 @@ def load_method(options: Options, model: Model | None) -> None:
     if model is None or model.policy.general or key != ("policy", True):
         solve(toy, replace(options, target_mlu=None), model, Stopwatch())
     if options.method in ("full", "search"):
+        surplus = replace(toy, max_tunnels=0, deployed=toy.demands.encode({(0, 1): (2,)}))
+        search(surplus, surplus.new_state())
         state = toy.new_state()
         walk = Walk.start(state, 1, 1, 1, toy.goal)
         descend(toy.demands, state, walk, toy.bound, allow(state, toy.deadline, 1000))

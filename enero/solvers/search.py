@@ -3,9 +3,11 @@
 import math
 
 import numpy as np
+from numba import int64
 
 from enero.moves.costs import move_gain, use_potential
-from enero.moves.state import DIRECT, Routes, State, adopt, move
+from enero.moves.state import DIRECT, Demands, Routes, State, adopt, move
+from enero.network.compiled import kernel
 from enero.solvers.descent import descend
 from enero.solvers.exchange import exchange
 from enero.solvers.problem import Problem
@@ -112,7 +114,20 @@ def _meet_tunnel_limit(problem: Problem, state: State) -> None:
     """More tunnels may be deployed than are now allowed: drop the least useful."""
     while (surplus := state.count("tunnels") - problem.max_tunnels) > 0:
         use_potential(state, 32 / (state.mlu or 1))
-        tunnelled = [demand for demand, route in state.routes() if route != DIRECT]
-        gains = [move_gain(problem.demands, state, demand, DIRECT) for demand in tunnelled]
-        for row in np.argsort(gains)[::-1][: math.ceil(surplus / 4)]:
-            move(problem.demands, state, tunnelled[row], DIRECT)
+        routes = state.routes()
+        tunnelled = routes[routes[:, 1] != DIRECT, 0]
+        gains = _gains_of_removal(problem.demands, state, tunnelled)
+        _remove(
+            problem.demands, state, tunnelled[np.argsort(gains)[::-1][: math.ceil(surplus / 4)]]
+        )
+
+
+@kernel
+def _gains_of_removal(demands: Demands, state: State, tunnelled: np.ndarray) -> np.ndarray:
+    return np.array([move_gain(demands, state, demand, int64(DIRECT)) for demand in tunnelled])
+
+
+@kernel
+def _remove(demands: Demands, state: State, tunnelled: np.ndarray) -> None:
+    for demand in tunnelled:
+        move(demands, state, demand, int64(DIRECT))

@@ -27,9 +27,9 @@ def refusal(address, job):
 @pytest.mark.slow
 def test_it_serves_the_commands_plan_from_its_own_requirements(state, submit, tmp_path):
     submit(GOOD)
-    (model,) = state.glob("artifacts/*/artifacts/model-*")
+    (requirements,) = state.glob("artifacts/**/requirements.txt")
     shell(tmp_path, "uv", "venv", "--python", sys.executable, "own")
-    install = "uv", "pip", "install", "--python", "own", "-r", model / "requirements.txt"
+    install = "uv", "pip", "install", "--python", "own", "-r", requirements
     shell(tmp_path, *install)
     (tmp_path / "elsewhere").mkdir()
     port, job = free_port(), job_of(*FILES)

@@ -60,7 +60,7 @@ def test_parallel_edges_stay_apart():
         (link_frame().assign(capacity=0), DEMANDS, "has capacity 0"),
         (link_frame().assign(capacity="fast"), DEMANDS, "must hold numbers"),
         (link_frame().rename(columns={"weight": "weights"}), DEMANDS, "Did you mean 'weight'"),
-        (graph(), DEMANDS.assign(source="A"), "no node 'A'. Did you mean 'a'"),
+        (graph(), DEMANDS.assign(source="Ax"), "no node 'Ax'. Did you mean 'a'"),
         (graph(), DEMANDS.assign(volume=np.nan), "has volume nan"),
         (graph(), DEMANDS.drop(columns="volume"), "needs one column 'volume'"),
         (graph(), np.ones((3, 3)), "3 rows, and the topology 4 nodes"),

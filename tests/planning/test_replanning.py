@@ -94,7 +94,7 @@ def test_with_no_traffic_tunnels_go_as_far_as_allowed():
     ("options", "message"),
     [
         ({"from_plan": deployed("axd")}, "tunnel 1: The topology has no node 'x'"),
-        ({"from_plan": deployed("acd", "abd")}, "tunnel 2: Its demand has a tunnel already"),
+        ({"from_plan": deployed("acd", "abd")}, "tunnel 2: Its demand is listed already"),
         ({"from_plan": deployed("aad")}, "names a node twice"),
         ({"from_plan": deployed("ad")}, "one or two"),
         ({"from_plan": {"format": 2, "tunnels": []}}, "Upgrade enero"),
