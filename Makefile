@@ -48,7 +48,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 # Makes the model that the package carries, from the committed parameters. Stages depend on that
 # file, so DVC runs again, which trains nothing and brings dvc.lock up to date.
 ship: run
-	cp models/policy.npz enero/planning/shipped.npz
+	cp models/policy.npz enero/agents/shipped.npz
 	.venv/bin/dvc repro
 
 # After a change to the dependencies in pyproject.toml.

@@ -9,19 +9,19 @@ stages:
     cmd: ${flow}.prepare
     deps:
       - enero/__init__.py
-      - enero/credentials.py
+      - enero/bounds
+      - enero/compat.py
       - enero/datasets
-      - enero/extras.py
-      - enero/formats
+      - enero/inputs
       - enero/network
+      - enero/pipeline/__init__.py
+      - enero/pipeline/preparation.py
+      - enero/pipeline/runner.py
       - enero/settings
-      - enero/solvers/__init__.py
-      - enero/solvers/bound.py
-      - enero/workspace.py
+      - enero/support
       - flows/__init__.py
-      - flows/cluster.py
       - flows/prepare.py
-      - flows/stage.py
+      - flows/runner.py
       - flows/stage_server.py
       - data/raw
     params:
@@ -37,14 +37,19 @@ stages:
     cmd: ${flow}.validate
     deps:
       - enero/__init__.py
-      - enero/credentials.py
+      - enero/compat.py
       - enero/datasets
-      - enero/formats
-      - enero/network
+      - enero/network/__init__.py
+      - enero/network/paths.py
+      - enero/network/shortest_paths.py
+      - enero/network/topology.py
+      - enero/pipeline/__init__.py
+      - enero/pipeline/runner.py
+      - enero/pipeline/validation.py
       - enero/settings
-      - enero/workspace.py
+      - enero/support
       - flows/__init__.py
-      - flows/stage.py
+      - flows/runner.py
       - flows/stage_server.py
       - flows/validate.py
       - data/train
@@ -65,24 +70,20 @@ stages:
     deps:
       - enero/__init__.py
       - enero/agents
-      - enero/credentials.py
+      - enero/compat.py
       - enero/datasets/__init__.py
       - enero/datasets/store.py
-      - enero/episode
-      - enero/formats/__init__.py
-      - enero/formats/limits.py
-      - enero/formats/stored.py
-      - enero/formats/text.py
-      - enero/lifeline.py
-      - enero/moves
       - enero/network
-      - enero/planning/shipped.npz
+      - enero/pipeline/__init__.py
+      - enero/pipeline/runner.py
+      - enero/pipeline/training.py
+      - enero/search
       - enero/settings
+      - enero/support
       - enero/tracking
       - enero/training
-      - enero/workspace.py
       - flows/__init__.py
-      - flows/stage.py
+      - flows/runner.py
       - flows/stage_server.py
       - flows/train.py
       - data/train
@@ -107,30 +108,26 @@ stages:
     deps:
       - enero/__init__.py
       - enero/agents
-      - enero/credentials.py
+      - enero/baselines/__init__.py
+      - enero/baselines/greedy.py
+      - enero/compat.py
       - enero/datasets/__init__.py
       - enero/datasets/store.py
-      - enero/episode
       - enero/evaluation
-      - enero/extras.py
-      - enero/formats/__init__.py
-      - enero/formats/limits.py
-      - enero/formats/stored.py
-      - enero/formats/text.py
-      - enero/moves
       - enero/network
-      - enero/planning/shipped.npz
-      - enero/report
+      - enero/pipeline/__init__.py
+      - enero/pipeline/evaluation.py
+      - enero/pipeline/runner.py
+      - enero/search
       - enero/settings
-      - enero/solvers/__init__.py
-      - enero/solvers/greedy.py
-      - enero/tracking
+      - enero/support
+      - enero/tracking/__init__.py
+      - enero/tracking/runs.py
+      - enero/tracking/store.py
       - enero/training
-      - enero/workspace.py
       - flows/__init__.py
-      - flows/cluster.py
       - flows/evaluate.py
-      - flows/stage.py
+      - flows/runner.py
       - flows/stage_server.py
       - data/later
       - data/heldout
@@ -152,25 +149,26 @@ stages:
     deps:
       - enero/__init__.py
       - enero/agents
-      - enero/credentials.py
+      - enero/baselines
+      - enero/bounds
+      - enero/compat.py
       - enero/datasets/__init__.py
       - enero/datasets/store.py
-      - enero/episode
       - enero/evaluation
-      - enero/extras.py
-      - enero/formats
-      - enero/moves
+      - enero/inputs
       - enero/network
+      - enero/pipeline/__init__.py
+      - enero/pipeline/promotion.py
+      - enero/pipeline/runner.py
       - enero/planning
-      - enero/report
+      - enero/search
       - enero/settings
-      - enero/solvers
+      - enero/support
       - enero/tracking
       - enero/training
-      - enero/workspace.py
       - flows/__init__.py
       - flows/promote.py
-      - flows/stage.py
+      - flows/runner.py
       - flows/stage_server.py
       - data/heldout
       - models

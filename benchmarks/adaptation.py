@@ -21,8 +21,8 @@ from enero.datasets.store import Network, read_split
 from enero.settings import Settings, load_settings
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
-from enero.training.continuing import settings_to_continue
-from enero.training.validation import validate_policy
+from enero.training.loop import validate_policy
+from enero.training.warm_start import settings_to_continue
 
 DATA = Path("data")
 SCORED_AT = (0, 1, 2, 4, 8)

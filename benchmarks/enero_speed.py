@@ -1,141 +1,111 @@
-"""CPU seconds for one iteration of the `enero` agent at the published size.
+"""The `enero` agent's hand-written gradients against Keras with XLA, at the published size.
 
 python -m benchmarks.enero_speed REPETITA_FOLDER
 
-The baseline is plain Keras, a call a sample. It is timed on some of the steps and scaled up.
+Both take the gradients of the same minibatches, which mix the paper's three training topologies.
+XLA gets a batch for each topology and network, padded to the next multiple of 32 graphs. The
+features are random, so the hand-written code finds no link states to share, as it does in training.
 """
 
 import argparse
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import tensorflow as tf
 
 from benchmarks.cases import use_one_core
-from enero.agents import ppo
-from enero.agents.enero.network import EneroNetwork
-from enero.agents.enero.plain import PLAIN_SIGNATURE, plain_inputs, plain_logits_and_value
-from enero.agents.networks import Steps
-from enero.agents.optimiser import Optimiser
-from enero.episode.batch import EpisodeRules, Episodes
-from enero.formats.repetita import read_topology, read_traffic
+from enero.agents.episode.batch import EpisodeRules, critical_demands
+from enero.agents.episode.candidates import candidates
+from enero.agents.zoo.enero.graphs import FEATURE_COUNT, message_senders
+from enero.agents.zoo.enero.learner import GraphScorer
+from enero.inputs.sources import as_series, as_topology
 from enero.network.paths import PathTable
+from enero.training.chunk import use_one_thread
 
 STEPS = {"BtAsiaPac": 285, "Garr199905": 304, "Goodnet": 246}
-ENVIRONMENTS, EPOCHS, MINIBATCH = 5, 8, 55
-# Actions, their log-probabilities, advantages and returns.
-TARGETS = (tf.TensorSpec([None], tf.int64), *[tf.TensorSpec([None])] * 3)
+EPOCHS, MINIBATCH, PADDING = 8, 55, 32
 
 
-def loss(logits: tf.Tensor, values: tf.Tensor, targets: tuple[tf.Tensor, ...]) -> tf.Tensor:
-    actions, log_probabilities, advantages, returns = targets
-    terms = ppo.losses(logits, values, actions, log_probabilities, advantages, returns, clip=0.1)
-    return terms[0] + terms[1] - 0.01 * terms[2]
+def by_hand(scorer: GraphScorer, table: PathTable, features: tf.Tensor) -> tf.Tensor:
+    """A score for each graph. `features` is [graph, link, feature]."""
+    layout = tf.constant([[*features.shape[:2], 0]], tf.int64)
+    graph = (tf.constant(each, tf.int64) for each in message_senders(table))
+    return scorer.scores(tf.reshape(features, [-1, FEATURE_COUNT]), layout, *graph)
 
 
-class Iteration:
-    """Advantages and returns are random: their values do not change the work."""
+def in_keras(scorer: GraphScorer, table: PathTable, features: tf.Tensor) -> tf.Tensor:
+    """The same. Links come first, and each is multiplied once and not once a message."""
+    follows, width = table.heads[:, None] == table.tails, scorer.width
+    senders, receivers = np.nonzero(follows & ~follows.T)
+    states = tf.pad(tf.transpose(features, [1, 0, 2]), [[0, 0], [0, 0], [0, width - FEATURE_COUNT]])
+    shape, kernel = states.shape, scorer.message.kernel
+    for _ in range(scorer.rounds):
+        sent, own = states @ kernel[:width], states @ kernel[width:] + scorer.message.bias
+        messages = tf.nn.selu(tf.gather(sent, senders) + tf.gather(own, receivers))
+        received = tf.math.unsorted_segment_sum(messages, receivers, shape[0])
+        flat, _ = scorer.gru(tf.reshape(received, [-1, width]), [tf.reshape(states, [-1, width])])
+        states = tf.reshape(flat, shape)
+    return scorer.read_out(tf.reduce_sum(states, axis=0))
 
-    def __init__(self, folder: Path) -> None:
-        self.cases, self.rng = [], np.random.default_rng(0)
-        for name, quota in STEPS.items():
-            topology = read_topology(folder / f"{name}.graph")
-            volumes = read_traffic(folder / f"{name}.0000.demands", topology).volumes
-            matrices = np.stack([volumes] * ENVIRONMENTS)
-            self.cases.append((PathTable.of(topology, "single"), matrices, quota))
-        self.network = network = EneroNetwork(20, 5, 9)
-        optimiser = Optimiser(network, gradient_norm=0.5)
-        optimiser.set_learning_rate(2e-4)
-        self.act = tf.function(network.logits_and_values, [network.signature], autograph=False)
-        self.update = tf.function(
-            lambda inputs, targets: optimiser.minimise(
-                loss(*network.logits_and_values(inputs), targets)
-            ),
-            [network.signature, TARGETS],
-            autograph=False,
-        )
 
-    def collect(self) -> None:
-        self.parts, choices = [], []
-        for table, matrices, quota in self.cases:
-            episodes, features = Episodes(table, matrices, EpisodeRules()), []
-            pairs: list[np.ndarray] = []
-            while (missing := quota - sum(len(each) for each in pairs)) > 0:
-                if not len(episodes.running):
-                    episodes = Episodes(table, matrices, EpisodeRules())
-                seen = episodes.observe()
-                steps = Steps(table, self.network.features(table, seen), seen.pairs)
-                logits, _ = self.act(self.network.inputs([steps]))
-                actions, log_probabilities = ppo.sample(logits.numpy(), self.rng)
-                episodes.step(actions)
-                features.append(steps.features[:missing])
-                pairs.append(steps.pairs[:missing])
-                choices.append((actions[:missing], log_probabilities[:missing].astype(np.float32)))
-            self.parts.append(Steps(table, np.concatenate(features), np.concatenate(pairs)))
-        self.owners = np.repeat(np.arange(len(STEPS)), list(STEPS.values()))
-        self.rows = np.concatenate([np.arange(quota) for quota in STEPS.values()])
-        noise = self.rng.standard_normal((2, len(self.rows)), np.float32)
-        self.targets = (*map(np.concatenate, zip(*choices, strict=True)), *noise)
+def one_epoch(folder: Path) -> list[tuple[PathTable, int]]:
+    """The batches, as a topology and a number of graphs: the actor's, then the critic's."""
+    steps = []
+    for name, quota in STEPS.items():
+        topology = as_topology(folder / f"{name}.graph")
+        table = PathTable.of(topology, "single")
+        volumes = as_series(folder / f"{name}.0000.demands", topology).volumes[0]
+        pairs = critical_demands(table, volumes, table.loads(volumes), EpisodeRules())
+        steps += [(table, n) for n in np.resize(candidates(table, pairs).legal.sum(axis=1), quota)]
+    order, batches = np.random.default_rng(0).permutation(len(steps)), []
+    for start in range(0, len(steps), MINIBATCH):
+        chosen = [steps[row] for row in order[start : start + MINIBATCH]]
+        for table in {id(table): table for table, _ in chosen}.values():
+            counts = [int(n) for each, n in chosen if each is table]
+            batches += [(table, sum(counts)), (table, len(counts))]
+    return batches
 
-    def learn(self, epochs: int) -> None:
-        for _ in range(epochs):
-            order = self.rng.permutation(len(self.rows))
-            for start in range(0, len(order), MINIBATCH):
-                chosen = np.sort(order[start : start + MINIBATCH])
-                rows, owners = self.rows[chosen], self.owners[chosen]
-                parts = [part.at(rows[owners == i]) for i, part in enumerate(self.parts)]
-                self.update(self.network.inputs(parts), tuple(t[chosen] for t in self.targets))
 
-    def baseline(self, samples: int) -> float:
-        """It leaves out the episodes and the optimiser, which only flatters it."""
+def gradient_calls(score: Callable, batches: list[tuple[PathTable, int]]) -> list[Callable]:
+    scorer, calls = GraphScorer(20, 5, 9, output_gain=0.1), list[Callable]()
+    weights = [weight.value for weight in scorer.trainable_variables]
 
-        def gradients(inputs: tuple[tf.Tensor, ...], targets: tuple[tf.Tensor, ...]) -> tf.Tensor:
-            logits, value = plain_logits_and_value(self.network, inputs)
-            weights = [weight.value for weight in self.network.trainable_variables]
-            return tf.gradients(loss(logits[None], value[None], targets), weights)
+    def compiled(table: PathTable) -> Callable:
+        trial = tf.random.stateless_uniform([2, len(table.heads), FEATURE_COUNT], [0, 0])
+        expected = by_hand(scorer, table, trial)
+        np.testing.assert_allclose(score(scorer, table, trial), expected, atol=1e-3)
+        options = {"jit_compile": score is in_keras, "autograph": False}
+        return tf.function(lambda x: tf.gradients(score(scorer, table, x), weights), **options)
 
-        act = tf.function(
-            lambda inputs: plain_logits_and_value(self.network, inputs),
-            [PLAIN_SIGNATURE],
-            autograph=False,
-        )
-        learn = tf.function(gradients, [PLAIN_SIGNATURE, TARGETS], autograph=False)
-        seconds = []
-        for step in self.rng.permutation(len(self.rows))[: samples + 1]:
-            table, features, pairs = self.parts[self.owners[step]]
-            inputs = plain_inputs(table, features[self.rows[step]], pairs[self.rows[step]])
-            started = time.process_time()
-            act(inputs)
-            acted = time.process_time()
-            learn(inputs, tuple(target[step, None] for target in self.targets))
-            seconds.append(acted - started + EPOCHS * (time.process_time() - acted))
-        return float(np.mean(seconds[1:])) * len(self.rows)  # the first call traces
+    gradients = {key: compiled(table) for key, table in {id(t): t for t, _ in batches}.items()}
+    for table, graphs in batches:
+        graphs += -graphs % PADDING if score is in_keras else 0
+        features = tf.random.stateless_uniform([graphs, len(table.heads), FEATURE_COUNT], [0, 0])
+        calls.append(partial(gradients[id(table)], features))
+        calls[-1]()  # compiles
+    return calls
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("repetita", type=Path)
-    parser.add_argument("--repeats", type=int, default=3)
-    parser.add_argument("--baseline-samples", type=int, default=80)
-    arguments = parser.parse_args()
+    folder = parser.parse_args().repetita
     use_one_core()
-    tf.config.threading.set_inter_op_parallelism_threads(1)
-    tf.config.threading.set_intra_op_parallelism_threads(1)
-    iteration, totals = Iteration(arguments.repetita), []
-    iteration.collect()
-    iteration.learn(epochs=1)  # compiles and traces
-    for _ in range(arguments.repeats):
-        started = time.process_time()
-        iteration.collect()
-        acting = time.process_time() - started
-        iteration.learn(EPOCHS)
-        totals.append(time.process_time() - started)
-        print(f"batched: {totals[-1]:.2f} CPU-seconds, {acting:.2f} of them acting", flush=True)
-    plain = iteration.baseline(arguments.baseline_samples)
-    print(
-        f"a call a sample: {plain:.0f} CPU-seconds, {plain / np.median(totals):.0f} times as long"
-    )
+    use_one_thread()
+    batches = one_epoch(folder)
+    both = [gradient_calls(score, batches) for score in (by_hand, in_keras)]
+    seconds = np.zeros(2)
+    for _ in range(EPOCHS):
+        for side, calls in enumerate(both):
+            started = time.process_time()
+            for call in calls:
+                call()
+            seconds[side] += time.process_time() - started
+    hand, xla = seconds
+    print(f"By hand: {hand:.1f} CPU-seconds. XLA: {xla:.1f}, {xla / hand:.1f} times as long.")
 
 
 if __name__ == "__main__":

@@ -18,18 +18,17 @@ import pandas as pd
 
 from benchmarks.cases import BUDGETS, find_cases, use_one_core
 from enero.agents.catalogue import Model
+from enero.bounds.lower_bound import lower_bound
 from enero.datasets.facts import operator_of
 from enero.datasets.store import Network, read_split
-from enero.formats.repetita import read_topology, read_traffic
-from enero.planning.methods import search_from_policy, solve
+from enero.inputs.sources import as_series, as_topology
+from enero.planning.job import Start, build_problem
+from enero.planning.methods import Stopwatch, search_from_policy, solve
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
-from enero.planning.posing import Start, pose_problem
-from enero.planning.stopwatch import Stopwatch
 from enero.planning.warmup import load_method
+from enero.search.stopping import Deadline
 from enero.settings import load_settings
-from enero.solvers.bound import lower_bound
-from enero.solvers.stopping import Deadline
 
 
 def networks(repetita: Path | None) -> Iterator[tuple[str, Network]]:
@@ -38,8 +37,8 @@ def networks(repetita: Path | None) -> Iterator[tuple[str, Network]]:
     trained = {operator_of(name) for name in load_settings().data.train.topologies}
     for graph, matrices in find_cases(repetita, None).items() if repetita else ():
         if operator_of(graph.stem) not in trained:
-            topology = read_topology(graph)
-            volumes = np.stack([read_traffic(path, topology).volumes for path in matrices])
+            topology = as_topology(graph)
+            volumes = np.stack([as_series(path, topology).volumes[0] for path in matrices])
             bounds = np.array([lower_bound(topology, matrix).value for matrix in volumes])
             yield "repetita", Network(graph.stem, topology, "ecmp", volumes, bounds)
 
@@ -51,12 +50,12 @@ def run(
     used = model if options.method in LEARNED else None
     load_method(options, used)
     table, volumes, deadline = network.table, network.volumes[matrix], Deadline()
-    problem = pose_problem(
+    problem = build_problem(
         table, volumes, Start.of(table, {}, None), options, network.bounds[matrix], deadline
     )
     deadline.at, started = time.perf_counter() + seconds, time.process_time()
     if options.method == "full":  # only the half of it that starts from the policy
-        tunnels = problem.demands.decode(search_from_policy(problem, model, Stopwatch()).routes())
+        tunnels = problem.instance.tunnels(search_from_policy(problem, model, Stopwatch()).moves())
     else:
         tunnels = solve(problem, options, used, Stopwatch()).tunnels
     spent = time.process_time() - started

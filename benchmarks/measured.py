@@ -10,8 +10,8 @@ from typing import Any
 
 import enero
 from benchmarks.cases import use_one_core
-from enero.formats.reading import Reading
-from enero.planning.replay import replay
+from enero.inputs.options import Reading
+from enero.review.replay import replay
 
 CASES: dict[str, tuple[str, str, dict[str, Any]]] = {
     "Abilene": ("cfr-rl/Abilene", "cfr-rl/AbileneTM", {"traffic_unit": "100B/5min"}),

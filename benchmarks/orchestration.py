@@ -23,11 +23,11 @@ from enero.datasets.store import SPLITS, read_split, write_split
 from enero.evaluation import files
 from enero.evaluation.scores import all_methods, score
 from enero.settings import load_settings
+from enero.support.workspace import silence_telemetry
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import use_one_thread
 from enero.training.loop import train_until
 from enero.training.results import read_record
-from enero.workspace import silence_telemetry
 
 
 def bare_pipeline(folder: Path) -> None:

@@ -15,10 +15,10 @@ import numpy as np
 
 import enero
 from benchmarks.cases import find_cases
-from enero.formats.repetita import read_topology, read_traffic
+from enero.bounds.lower_bound import GROUPS, bound_over
+from enero.inputs.sources import as_series, as_topology
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
-from enero.solvers.bound import GROUPS, bound_over
 
 
 def segment_prices(table: PathTable, prices: np.ndarray) -> np.ndarray:
@@ -62,15 +62,13 @@ def main() -> None:
     arguments = parser.parse_args()
     print(f"{'matrix':24}lower_bound  two_midpoints  largest_alone    plan")
     for graph, matrices in find_cases(arguments.folder, arguments.only).items():
-        topology = read_topology(graph)
+        topology = as_topology(graph)
         table = PathTable.of(topology, "ecmp")
         for path in matrices:
-            volumes = read_traffic(path, topology).volumes
+            volumes = as_series(path, topology).volumes[0]
             plan = enero.optimize(topology, volumes)
-            split, alone = (
-                two_midpoint_bound(table, volumes),
-                largest_alone_bound(topology, volumes),
-            )
+            split = two_midpoint_bound(table, volumes)
+            alone = largest_alone_bound(topology, volumes)
             print(
                 f"{path.stem:24}{plan.lower_bound:11.4f}{split:15.4f}{alone:15.4f}{plan.mlu_after:8.4f}"
             )

@@ -109,7 +109,7 @@ def measure(path: Path, name: str) -> tuple[float, float]:
     """Processor seconds, and the megabytes by which the peak memory rose."""
     import numpy as np
 
-    from enero.formats.inputs import as_series, as_topology
+    from enero.inputs.sources import as_series, as_topology
 
     mesh = as_topology(np.ones((SERIES_NODES, SERIES_NODES)))
     started, before = time.process_time(), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 import enero
-from enero.formats.inputs import as_series, as_topology
+from enero.inputs.sources import as_series, as_topology
 
 _REQUESTS = 64
 
@@ -63,10 +63,8 @@ def main() -> None:
         with ThreadPoolExecutor(clients) as pool:
             started = time.perf_counter()
             seconds = list(pool.map(timed, [calls[name]] * _REQUESTS))
-        rate, (median, slow) = (
-            _REQUESTS / (time.perf_counter() - started),
-            np.quantile(seconds, [0.5, 0.95]),
-        )
+        rate = _REQUESTS / (time.perf_counter() - started)
+        (median, slow) = np.quantile(seconds, [0.5, 0.95])
         baseline = baseline or median
         print(
             f"{name} × {clients}: median {median * 1000:.0f} ms ({median / baseline:.1f} ×), "

@@ -14,8 +14,8 @@ import numpy as np
 
 import enero
 from benchmarks.cases import find_cases, use_one_core
-from enero.formats.inputs import as_series, as_topology
-from enero.formats.reading import AS_WRITTEN
+from enero.inputs.options import AS_WRITTEN
+from enero.inputs.sources import as_series, as_topology
 from enero.planning.options import METHODS
 
 

@@ -1,24 +1,27 @@
-"""Segment-routing traffic engineering. The names in `__all__` are the whole public interface."""
+"""Segment-routing traffic engineering. docs/interface.md lists what is public."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from enero import compat
+
 if TYPE_CHECKING:
-    from enero.episode.environment import EpisodeEnv
-    from enero.network.errors import InputError
+    from enero.agents.episode.environment import EpisodeEnv
     from enero.network.plan import Plan
     from enero.planning.planner import Planner, optimize
+    from enero.support.errors import InputError
 
 __all__ = ["EpisodeEnv", "InputError", "Plan", "Planner", "optimize"]
 
 # Imported on first use, so that `enero --help` loads no compiler.
 _HOMES = {
-    "EpisodeEnv": "enero.episode.environment",
-    "InputError": "enero.network.errors",
+    "EpisodeEnv": "enero.agents.episode.environment",
+    "InputError": "enero.support.errors",
     "Plan": "enero.network.plan",
     "Planner": "enero.planning.planner",
     "optimize": "enero.planning.planner",
 }
+compat.install()
 
 
 def __getattr__(name: str) -> Any:

@@ -2,10 +2,10 @@
 
 import sys
 
-from enero.workspace import configure_pipeline
+from enero import pipeline
 
-configure_pipeline()
+_state = pipeline.configure()
 if sys.argv[0] == "-m":  # as in `python -m flows.train`, while the package is being imported
     from flows.stage_server import start_unless_set
 
-    start_unless_set()
+    start_unless_set(_state / "prefect")

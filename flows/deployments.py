@@ -19,7 +19,7 @@ from prefect.flows import load_flow_from_entrypoint
 from pydantic import ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from enero.network.errors import InputError, suggestion
+from enero.pipeline import InputError, suggestion
 
 _KINDS: dict[str, Any] = {
     "cron": CronSchedule,

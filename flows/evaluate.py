@@ -1,69 +1,14 @@
 """Stage 4: the best checkpoint on unseen topologies, beside the methods that do not learn."""
 
-import pandas as pd
-from prefect import flow, get_run_logger, task
-from prefect.cache_policies import NO_CACHE
+from prefect import flow
 
-from enero.agents.catalogue import Model, load_model
-from enero.datasets.store import Network, read_split
-from enero.evaluation import files
-from enero.evaluation.scores import all_methods, headline, score
-from enero.formats.stored import write_json
-from enero.settings import Settings
-from enero.tracking.runs import TrackedRun
-from enero.tracking.store import explaining_failures
-from enero.training.results import POLICY, UNTRAINED, read_record
-from enero.workspace import pipeline_state
-from flows.cluster import open_pool
-from flows.stage import DATA, EVALUATION, METRICS, MODELS, run_name, run_stage
-
-
-@task(task_run_name="score {split}", cache_policy=NO_CACHE)
-def score_split(
-    split: str, networks: list[Network], model: Model, untrained: Model, settings: Settings
-) -> pd.DataFrame:
-    budgets, seed = settings.picker.budgets, settings.evaluate.seed
-    return score(networks, all_methods(model, untrained, budgets, seed))
-
-
-def _networks(split: str, model: Model) -> list[Network]:
-    return [network for network in read_split(DATA / split) if model.policy.fits(network.table)]
+from enero import pipeline
+from flows.runner import PrefectRunner, run_name, run_stage
 
 
 @flow(flow_run_name=run_name)
-@explaining_failures()
-def evaluate(settings: Settings) -> None:
-    record, model = read_record(MODELS), load_model(MODELS / POLICY)
-    splits = list(files.TITLES) if model.policy.general else ["later"]
-    common = {"model": model, "untrained": load_model(MODELS / UNTRAINED), "settings": settings}
-    jobs = [{"split": split, "networks": _networks(split, model), **common} for split in splits]
-    with open_pool(settings) as pool:
-        main, scores = splits[0], dict(zip(splits, pool.run(score_split, jobs), strict=True))
-    for split, frame in scores.items():
-        files.write_scores(EVALUATION, split, frame)
-    files.write_learning(EVALUATION, record.history)
-    files.write_utilisation(EVALUATION, model.policy, _networks(main, model))
-    headlines = {split: headline(frame) for split, frame in scores.items()}
-    details = files.topology_metrics(scores[main])
-    write_json(METRICS / "evaluate.json", headlines)
-    write_json(METRICS / "topologies.json", details)
-
-    groups = headlines | {f"{main}_detail/{group}": values for group, values in details.items()}
-    figures = {
-        f"{group}/{name}": x for group, values in groups.items() for name, x in values.items()
-    }
-    TrackedRun(pipeline_state(), settings.tracking.experiment, record).log_scores(
-        figures, EVALUATION
-    )
-
-    table = pd.DataFrame(details).T.drop(["tunnels", "seconds"]).round(3).to_string()
-    figures = headlines[main]
-    get_run_logger().info(
-        f"{files.TITLES[main]}: mean MLU after one episode.\n{table}\n"
-        f"The policy closes {figures['closed']:.1%} of the distance to the bound.\n"
-        f"With few tunnels its gap is {figures['few_tunnels_gap/policy']:.2%}, and greedy's "
-        f"{figures['few_tunnels_gap/greedy_potential']:.2%}."
-    )
+def evaluate(settings: pipeline.Settings) -> None:
+    pipeline.evaluate(settings, PrefectRunner())
 
 
 if __name__ == "__main__":

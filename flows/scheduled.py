@@ -1,154 +1,24 @@
-"""The flows that prefect.yaml schedules. Each goes through DVC, and leaves a summary."""
+"""The flows that prefect.yaml schedules."""
 
-import json
-import os
-import subprocess
-import sys
-from collections.abc import Callable
-from pathlib import Path
+from prefect import flow
 
-from filelock import FileLock, Timeout
-from prefect import flow, get_run_logger
-from prefect.artifacts import create_markdown_artifact
-
-from enero.credentials import without_secrets
-from enero.datasets.intake import Arrivals, take_in
-from enero.datasets.store import SPLITS, split_hash
-from enero.evaluation.scores import model_methods, score
-from enero.formats.stored import write_bytes
-from enero.lifeline import tethered
-from enero.settings import Settings, load_settings
-from enero.tracking.registry import CHAMPION, Registry
-from enero.tracking.runs import TrackedRun
-from enero.tracking.store import run_link
-from enero.tracking.versions import rolled_back
-from enero.training.results import read_record
-from enero.training.runs import code_digest, prune_runs
-from enero.training.warm_start import start_from
-from enero.workspace import pipeline_state
-from flows.stage import DATA, METRICS, MODELS, REPORTS, run_name
+from enero import pipeline
+from flows.runner import PrefectRunner, run_name
 
 
 @flow(flow_run_name=run_name)
 def retrain() -> None:
     """Bring every stage up to date."""
-    _in_turn("retrain", lambda summary, _: _reproduce(summary))
+    pipeline.run_scheduled("retrain", PrefectRunner())
 
 
 @flow(flow_run_name=run_name)
 def check_drift() -> None:
     """Score the champion on new traffic, and retrain from its weights if it has fallen behind."""
-    _in_turn("check-drift", _reproduce)
+    pipeline.run_scheduled("check-drift", PrefectRunner())
 
 
 @flow(flow_run_name=run_name)
 def compare_agents() -> None:
     """Run the comparison, unless its data, settings and code are as they were last time."""
-    _in_turn("compare-agents", _compare)
-
-
-def _in_turn(key: str, job: Callable[[list[str], bool], None]) -> None:
-    """One run works at a time. `job` gets the lines of the artifact, and whether there is drift.
-
-    These are file locks, since Prefect's own limits stay taken when its server dies with a run.
-    """
-    summary: list[str] = []
-    state = pipeline_state()
-    try:
-        with FileLock(state / f"{key}.lock", timeout=0), FileLock(state / "scheduled.lock"):
-            settings, ledger = load_settings(), state / "intake.json"
-            arrivals = take_in(DATA / "raw", ledger, settings)
-            job(summary, _has_drifted(arrivals, settings, summary))
-            arrivals.record(ledger)  # only now, so that a run that dies is made up for
-    except Timeout:
-        summary.append("Skipped: the last run of this flow has not ended.")
-    except Exception as error:
-        summary.append(f"**Failed.**\n\n{_quoted(str(error))}")
-        raise
-    finally:
-        get_run_logger().info(text := without_secrets("\n\n".join(summary)))
-        create_markdown_artifact(text, key=key)
-
-
-def _compare(summary: list[str], drifted: bool) -> None:
-    _reproduce(summary, drifted)
-    _run("dvc", "repro", "validate")
-    hashes = [split_hash(DATA / split) for split in SPLITS]
-    inputs = json.dumps([*hashes, code_digest(), load_settings().model_dump()]).encode()
-    last = pipeline_state() / "last-comparison.json"
-    if last.exists() and last.read_bytes() == inputs:
-        summary.append("Nothing has changed since the last comparison.")
-        return
-    _run("flows.compare")
-    summary.append((REPORTS / "compare" / "summary.md").read_text())
-    write_bytes(last, inputs)
-
-
-def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> bool:
-    """If so, or if training starts from a rolled-back model, it is pointed at the champion."""
-    summary += [
-        f"Set aside:\n\n{_quoted(f'{to}: {why}')}" for to, why in arrivals.set_aside.items()
-    ]
-    summary.append(f"Networks with new traffic: {len(arrivals.networks)}.")
-    registry, drifted = Registry(pipeline_state(), settings.tracking.model), False
-    if (champion := registry.champion()) is None:
-        if lost := registry.aliases().get(CHAMPION):
-            summary.append(f"Drift is not checked: the files of version {lost} are gone.")
-        return False
-    uri = registry.uri(champion)
-    if arrivals.networks:
-        scores = score(arrivals.networks, model_methods("champion", registry.model(champion), []))
-        gaps = scores.groupby("topology")["gap"].mean()
-        drifted = bool(gaps.max() > settings.drift.gap)
-        summary += [
-            f"The gap of [{uri}]({run_link(registry.state, str(champion.run_id))}) on it is "
-            f"{'past' if drifted else 'within'} the limit of {settings.drift.gap:.1%}:",
-            _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
-        ]
-    if drifted or settings.train.start_from in rolled_back(registry):
-        model = registry.model(champion)
-        start_from(Path("params.yaml"), uri, model.policy, model.picker)
-        summary.append(f"Training now starts from {uri}.")
-    return drifted
-
-
-def _reproduce(summary: list[str], wanted: bool = True) -> None:
-    if not wanted:
-        return
-    if not json.loads(_run("dvc", "status", "--json")):
-        summary.append("Every stage is up to date, so nothing ran.")
-        return
-    _run("dvc", "repro")
-    outcome, state = json.loads((METRICS / "promote.json").read_text()), pipeline_state()
-    settings = load_settings()
-    prune_runs(state / "checkpoints", DATA, settings.drift.keep_days)
-    registry = Registry(state, settings.tracking.model)
-    if not registry.has_versions():
-        summary.append("The outputs came from DVC's cache, and the registry is empty.")
-        return
-    version, decision = registry.version(outcome["version"]), outcome["decision"]
-    reason = version.tags.get("reason", "")
-    if decision == "unchanged":
-        reason = "Training found nothing better than these weights, which are the champion."
-    run = TrackedRun(state, settings.tracking.experiment, read_record(MODELS))
-    summary += [
-        f"{registry.uri(version)}: **{decision}**. {reason}",
-        f"[The training run in MLflow]({run_link(state, run.id)})",
-    ]
-
-
-def _run(*words: str) -> str:
-    """A Python module's output. The stages are flow runs of their own, with their own logs."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    environment = {key: value for key, value in os.environ.items() if "PREFECT__" not in key}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with tethered(*words, env=environment | {"PATH": path}, **pipes) as process:
-        output, errors = process.communicate()
-    if process.returncode:
-        raise RuntimeError(without_secrets(f"{' '.join(words)} failed:\n{errors[-3000:]}"))
-    return output
-
-
-def _quoted(text: str) -> str:
-    """As a block of code, in which a user's names stay text."""
-    return "\n".join(f"    {line}" for line in text.splitlines())
+    pipeline.run_scheduled("compare-agents", PrefectRunner())

@@ -17,13 +17,10 @@ from pathlib import Path
 import psutil
 from filelock import FileLock
 
-from enero.workspace import pipeline_state
-
 _SECONDS_TO_STOP = 10
 
 
-def start_unless_set() -> None:
-    home = pipeline_state() / "prefect"
+def start_unless_set(home: Path) -> None:
     settings_files = (Path("prefect.toml"), Path(".env"), home / "profiles.toml")
     own_home = os.environ["PREFECT_HOME"] == str(home)
     if os.environ.get("PREFECT_API_URL") or not own_home or any(map(Path.exists, settings_files)):

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings as hypothesis_settings
 
-from enero.workspace import silence_telemetry
+from enero.support.workspace import silence_telemetry
 from tests import helpers
 
 silence_telemetry()

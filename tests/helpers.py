@@ -139,9 +139,9 @@ def hand_made_model(steepness):
     Its picker is the shipped one.
     """
     from enero.agents.catalogue import SHIPPED, Model, load_model
-    from enero.agents.price.policy import PricePolicy
-    from enero.episode.batch import EpisodeRules
-    from enero.episode.features import FEATURE_COUNT
+    from enero.agents.episode.batch import EpisodeRules
+    from enero.agents.episode.features import FEATURE_COUNT
+    from enero.agents.zoo.price.policy import PricePolicy
 
     shapes = {"embed": FEATURE_COUNT, "price": 1}
     shapes |= {"round0_own": 1, "round0_all": 1, "round0_head": 2, "round0_tail": 2}

@@ -9,8 +9,8 @@ from ruamel.yaml import YAML
 from enero.agents.catalogue import save_model
 from enero.datasets.store import read_split
 from enero.evaluation.scores import all_methods, score
-from enero.tracking.promotion import challenge
 from enero.tracking.registry import Registry
+from enero.tracking.registry.promotion import challenge
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import open_client
 from enero.training.results import Record

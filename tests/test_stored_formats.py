@@ -9,12 +9,12 @@ import pytest
 
 import enero
 from enero.agents.catalogue import load_model, new_learner
-from enero.agents.picker.learner import PickerLearner
+from enero.agents.episode.batch import Episodes
+from enero.agents.guide.learner import PickerLearner
 from enero.datasets.intake import take_in
 from enero.datasets.store import SPLITS, read_split
 from enero.datasets.validation import validate_data
-from enero.episode.batch import Episodes
-from enero.formats.stored import read_arrays, write_arrays
+from enero.support.stored import read_arrays, write_arrays
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.results import read_record
 from enero.training.runs import open_run

@@ -9,18 +9,18 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from enero.agents.picker.policy import Picker
-from enero.agents.protocol import Instances, Learner, Policy
-from enero.episode.batch import EpisodeRules
-from enero.formats.stored import Arrays, DamagedFileError, read_arrays, write_arrays
-from enero.network.errors import InputError, suggestion
+from enero.agents.base import Instances, Learner, Policy
+from enero.agents.episode.batch import EpisodeRules
+from enero.agents.guide.picker import Picker
+from enero.support.errors import InputError, suggestion
+from enero.support.stored import Arrays, DamagedFileError, read_arrays, write_arrays
 
 if TYPE_CHECKING:
     from enero.settings import Settings
 
 FORMAT = 1
 
-SHIPPED = Path(__file__).parent.parent / "planning" / "shipped.npz"
+SHIPPED = Path(__file__).with_name("shipped.npz")
 
 # Each agent's policy and learner, imported on use: a learner brings TensorFlow, which planning
 # must not load.
@@ -106,4 +106,4 @@ def read_model(path: Path) -> tuple[Model, dict[str, Any]]:
 
 def _imported(name: str) -> Any:
     module, attribute = name.split(":")
-    return getattr(import_module(f"enero.agents.{module}"), attribute)
+    return getattr(import_module(f"enero.agents.zoo.{module}"), attribute)

@@ -8,12 +8,11 @@ from typing import Annotated
 from typer import Option, echo
 
 from enero.cli import options
+from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.output import show_notes
-from enero.cli.reading import TopologyArgument, TrafficArgument, with_reading
-from enero.extras import require_pipeline
-from enero.formats.reading import AS_WRITTEN, Reading
-from enero.network.errors import InputError
-from enero.workspace import STATE, find_workspace
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.support.errors import InputError, require_pipeline
+from enero.support.workspace import STATE, find_workspace
 
 _GAPS = {"policy": "Adapted", "champion": "General champion", "greedy_potential": "Greedy rule"}
 
@@ -41,7 +40,7 @@ def adapt(
         )
     (state := workspace / STATE).mkdir(exist_ok=True)
     os.environ.setdefault("KERAS_HOME", str(state / "keras"))
-    from enero.adaptation import adapt as run_adaptation
+    from enero.pipeline.adaptation import adapt as run_adaptation
     from enero.settings import load_settings
 
     changes = {"data.routing": routing, "train.seed": seed}

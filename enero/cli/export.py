@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from enero.cli.output import show_notes
-from enero.network.errors import InputError
+from enero.support.errors import InputError
 
 _INVENTED = "This plan was made for invented traffic. Do not deploy it on a live network."
 
@@ -23,12 +23,12 @@ def export(
     ] = None,
 ) -> None:
     """Write each head-end router's SR-TE configuration, and its removal."""
-    from enero.export.blank import write_blank_inventory
     from enero.export.folder import write_folder
     from enero.export.inventory import read_inventory
+    from enero.export.inventory_template import write_blank_inventory
     from enero.export.policies import export_notes, head_ends
     from enero.export.vendors import REMOVALS, find_vendor
-    from enero.formats.plans import read_plan
+    from enero.inputs.plans import read_plan
 
     try:
         if template and not (vendor or inventory or folder):

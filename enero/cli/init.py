@@ -9,9 +9,8 @@ from typing import Annotated
 
 from typer import Argument, echo
 
-from enero.extras import require_pipeline
-from enero.network.errors import InputError
-from enero.workspace import silence_telemetry
+from enero.support.errors import InputError, require_pipeline
+from enero.support.workspace import silence_telemetry
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel carries the template; a checkout is the template.

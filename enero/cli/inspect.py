@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option, echo
 
-from enero.cli.reading import TopologyArgument, with_reading
-from enero.formats.reading import Reading
-from enero.formats.units import mixed_units_warning, unit_name
+from enero.cli.options import TopologyArgument, with_reading
+from enero.inputs.options import Reading
+from enero.inputs.values.units import mixed_units_warning, unit_name
 
 if TYPE_CHECKING:
     from enero.network.topology import Topology
@@ -45,8 +45,8 @@ def inspect(
 
 
 def _network(source: str, reading: Reading, needs_capacities: bool) -> "Topology":
-    from enero.formats.capacities import MissingCapacityError
-    from enero.formats.inputs import as_topology
+    from enero.inputs.build.capacities import MissingCapacityError
+    from enero.inputs.sources import as_topology
 
     try:
         return as_topology(source, reading)
@@ -71,9 +71,9 @@ def _traffic_facts(
     source: str, network: "Topology", routing: str, reading: Reading, warnings: list[str]
 ) -> dict[str, Any]:
     """Of a series, they describe the matrix with the highest MLU."""
-    from enero.formats.inputs import read_series
-    from enero.formats.unroutable import routable_only
+    from enero.inputs.sources import read_series
     from enero.network.rerouting import ShortestPaths
+    from enero.network.traffic import routable_only
 
     series = read_series(source, network, reading)
     routable = routable_only(series, network, drop=True, place=source)

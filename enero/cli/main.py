@@ -7,17 +7,14 @@ import typer
 
 from enero.cli.adapt import adapt
 from enero.cli.export import export
-from enero.cli.failures import failures
 from enero.cli.init import init
 from enero.cli.inspect import inspect
 from enero.cli.optimize import optimize
 from enero.cli.registry import models, rollback
 from enero.cli.replay import replay
-from enero.cli.report import report
-from enero.cli.schedule import schedule
-from enero.cli.ui import ui
-from enero.credentials import without_secrets
-from enero.network.errors import InputError
+from enero.cli.review import failures, report
+from enero.cli.servers import schedule, ui
+from enero.support.errors import InputError, without_secrets
 
 app = typer.Typer(
     help="Plan segment-routing tunnels that unload a network's busiest links.",

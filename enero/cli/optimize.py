@@ -6,10 +6,13 @@ from typing import Annotated
 from typer import Option, echo
 
 from enero.cli import options
-from enero.cli.output import save, show_notes
-from enero.cli.reading import TopologyArgument, TrafficArgument, with_reading
+from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
+from enero.cli.output import printable, save, show_notes
 from enero.cli.startup import start_kernels
-from enero.formats.reading import AS_WRITTEN, Reading
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.network.plan import Plan, Tunnel
+
+_SHOWN = 10
 
 
 @with_reading
@@ -44,7 +47,6 @@ def optimize(
 ) -> None:
     """Plan tunnels for a matrix, or one set for a series. Ctrl-C gives the best plan so far."""
     start_kernels()
-    from enero.cli.summary import plan_summary
     from enero.planning import planner
 
     plan = planner.optimize(
@@ -69,3 +71,37 @@ def optimize(
     echo(plan.to_json() if as_json else plan_summary(plan))
     if output:
         save(output, (plan.to_json() + "\n").encode(), (topology, traffic, constraints))
+
+
+def plan_summary(plan: Plan) -> str:
+    series = f" (the worst of {plan.matrices} matrices)" if plan.matrices > 1 else ""
+    failed = plan.protection
+    lines = [
+        f"MLU      {plan.mlu_before:.4f} -> {plan.mlu_after:.4f}{series}",
+        *(
+            [f"Failure  {failed.mlu_before:.4f} -> {failed.mlu_after:.4f} (worst link)"]
+            if failed
+            else []
+        ),
+        f"Bound    {plan.lower_bound:.4f} (gap {plan.gap:.2%})",
+        f"Method   {plan.method}, {plan.routing} routing, {sum(plan.seconds.values()):.2f} s",
+        *([f"Model    {plan.model}"] if plan.model else []),
+        f"Tunnels  {len(plan.tunnels)}",
+    ]
+    if plan.changes is None:
+        return "\n".join(lines + _listing(plan.tunnels))
+    for verb, tunnels in vars(plan.changes).items():
+        lines += [f"{verb.title():9}{len(tunnels)}", *_listing(tunnels)]
+    return "\n".join(lines)
+
+
+def _listing(tunnels: tuple[Tunnel, ...]) -> list[str]:
+    lines = [f"  {_route(tunnel)}  ({tunnel.volume:g})" for tunnel in tunnels[:_SHOWN]]
+    if len(tunnels) > _SHOWN:
+        lines.append(f"  and {len(tunnels) - _SHOWN} smaller; --json or -o gives them all")
+    return lines
+
+
+def _route(tunnel: Tunnel) -> str:
+    labels = tunnel.source, *tunnel.via, tunnel.destination
+    return " -> ".join(map(printable, labels))

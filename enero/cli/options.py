@@ -1,8 +1,13 @@
-"""Options that several commands share."""
+"""Arguments and options that several commands share."""
 
-from typing import Annotated
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from typer import Argument, Option
+
+from enero.inputs.options import ROLES, Reading
 
 PlanArgument = Annotated[str, Argument(help="A plan that `enero optimize -o` saved.")]
 Routing = Annotated[str, Option(help="ecmp or single.")]
@@ -22,3 +27,40 @@ Constraints = Annotated[
 ]
 Seed = Annotated[int, Option(help="Of the search's random choices.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+TopologyArgument = Annotated[str, Argument(help="A file, zoo:NAME or sndlib:NAME.")]
+TrafficArgument = Annotated[str, Argument(help="A file, a folder of them, or gravity.")]
+
+_HELP = {
+    "default_capacity": "For links that have none, such as 10G.",
+    "capacity_unit": "Of capacities that name none, such as Mbps.",
+    "traffic_unit": "Of volumes that name none, such as kbps or 100B/5min; or a factor.",
+    "weights": "A column, hops or inverse-capacity.",
+    "links": "once: each listed link runs both ways. directed: one way.",
+    "matrix": "Of a series, only this one (from 0), a range such as 0:24, or a time.",
+    "drop_unroutable": "Leave out demands that have no path.",
+    "column": f"NAME=ROLE says what a column holds: {', '.join(ROLES)}. Repeat it for each.",
+    "in_service": "The statuses of the links that carry traffic, such as active,testing.",
+    "encoding": "Of text that is not UTF-8, such as cp1252.",
+}
+_KINDS = {"drop_unroutable": bool, "column": list[str] | None}
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Turn the command's keyword `reading` into an option for each field of `Reading`."""
+
+    @functools.wraps(command)
+    def wrapper(**values: Any) -> None:
+        reading = Reading(**{name: values.pop(name) for name in _HELP})
+        command(**values, reading=reading)
+
+    parameters = dict(inspect.signature(command).parameters)
+    template = parameters.pop("reading")
+    for name, text in _HELP.items():
+        default = getattr(Reading, name)
+        option = Option(f"--{name.replace('_', '-')}", help=text)
+        kind: Any = Annotated[_KINDS.get(name, str | None), option]
+        parameters[name] = template.replace(name=name, annotation=kind, default=default)
+    wrapper.__signature__ = inspect.Signature(list(parameters.values()))  # type: ignore[attr-defined]
+    wrapper.__annotations__ = {name: each.annotation for name, each in parameters.items()}
+    return wrapper

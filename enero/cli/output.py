@@ -5,7 +5,7 @@ from pathlib import Path
 
 from typer import echo
 
-from enero.network.errors import InputError
+from enero.support.errors import InputError
 
 
 def show_notes(warnings: Iterable[str]) -> None:
@@ -19,7 +19,7 @@ def printable(text: str) -> str:
 
 def save(path: Path, data: bytes, inputs: Iterable[str | None] = ()) -> None:
     """It never writes over one of the command's `inputs`."""
-    from enero.formats.stored import write_bytes
+    from enero.support.stored import write_bytes
 
     try:
         if path.is_file() and any(

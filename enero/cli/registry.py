@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option, echo
 
 from enero.cli import options
-from enero.extras import require_pipeline
-from enero.network.errors import InputError
-from enero.workspace import STATE, find_workspace, has_store
+from enero.support.errors import InputError, require_pipeline
+from enero.support.workspace import STATE, find_workspace, has_store
 
 if TYPE_CHECKING:
     from enero.tracking.registry import Registry
@@ -26,7 +25,7 @@ def models(name: Name = None, as_json: options.Json = False) -> None:
     It also makes every version safe from `mlflow gc`.
     """
     with _open(name, "enero models") as registry:
-        from enero.tracking.versions import list_versions, other_names
+        from enero.tracking.registry.versions import list_versions, other_names
 
         versions, others = list_versions(registry), other_names(registry)
     if as_json:
@@ -63,15 +62,15 @@ def _remarks(versions: list[dict[str, Any]], shown: str | None) -> Iterator[str]
     for row in versions:
         if row["files"] == "lost":
             yield (
-                f"The files of version {row['version']} are gone, so it cannot plan or be a rival. "
-                "Restore them from a backup, or promote the same weights again."
+                f"The files of version {row['version']} are gone, so it cannot plan or be "
+                "compared. Restore them from a backup, or promote the same weights again."
             )
 
 
 def rollback(name: Name = None) -> None:
     """Make the previous champion champion again. Doing it twice undoes it."""
     with _open(name, "enero rollback") as registry:
-        from enero.tracking.versions import roll_back
+        from enero.tracking.registry.versions import roll_back
 
         echo("The champion is now {}. It was {}.".format(*roll_back(registry)))
 

@@ -7,11 +7,11 @@ from typing import Annotated, Any
 from typer import Option, echo
 
 from enero.cli import options
+from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.output import save, show_notes
-from enero.cli.reading import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.startup import start_kernels
-from enero.formats.reading import AS_WRITTEN, Reading
-from enero.network.errors import InputError
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.support.errors import InputError
 
 _LINES = {
     "mlu_igp": "MLU, IGP routing",
@@ -48,8 +48,8 @@ def replay(
 ) -> None:
     """Plan a series matrix by matrix, apply each plan to the next matrix, and plot the result."""
     start_kernels()
-    from enero.planning.replay import replay as run_replay
-    from enero.report.replay_plot import KINDS, replay_plot
+    from enero.review.replay import KINDS, replay_plot
+    from enero.review.replay import replay as run_replay
 
     if (kind := output.suffix.lower().removeprefix(".")) not in KINDS:
         raise InputError(f"{output}: -o is the plot. End it in .png, .svg or .pdf, or use --json.")

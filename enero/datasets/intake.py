@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
+from enero.bounds.lower_bound import lower_bound
 from enero.datasets.raw import data_files, find_networks, read_network
 from enero.datasets.series_facts import series_facts
 from enero.datasets.store import Network, write_split
 from enero.datasets.validation import Checker, explained, validate_split
-from enero.formats.stored import digest, read_json, write_bytes, write_json
-from enero.network.errors import InputError
 from enero.settings import Settings
-from enero.solvers.bound import lower_bound
+from enero.support.errors import InputError
+from enero.support.stored import digest, read_json, write_bytes, write_json
 
 FORMAT = 1
 

@@ -13,17 +13,17 @@ import numpy as np
 import pandas as pd
 
 from enero.datasets.series_facts import series_facts
-from enero.formats.columns import require_mapped
-from enero.formats.files import kind_of, read_file
-from enero.formats.inputs import as_series, as_topology
-from enero.formats.reading import AS_WRITTEN, Reading
-from enero.formats.traffic_files import NOT_DATA
-from enero.formats.units import mixed_units_warning
-from enero.network.errors import InputError, suggestion
+from enero.inputs.files.detect import kind_of, read_file
+from enero.inputs.folders import NOT_DATA
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.inputs.sources import as_series, as_topology
+from enero.inputs.tables.columns import require_mapped
+from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from enero.network.traffic import Series
 from enero.settings.data import RawSettings, ReadingSettings
+from enero.support.errors import InputError, suggestion
 
 
 @dataclass(frozen=True, eq=False)

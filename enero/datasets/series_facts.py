@@ -5,9 +5,9 @@ import hashlib
 import numpy as np
 import pandas as pd
 
+from enero.bounds.lower_bound import lower_bound
 from enero.network.topology import Topology
 from enero.network.traffic import Series
-from enero.solvers.bound import lower_bound
 
 _FEWEST_PAIRS = 50  # among fewer, one pair may well carry much of the traffic
 _NEGLIGIBLE = 0.001  # of the usual total; in real traffic, pairs this small leap a thousandfold

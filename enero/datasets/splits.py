@@ -2,18 +2,21 @@
 
 import zlib
 from collections.abc import Mapping
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from enero.datasets.gravity import gravity_matrix
+from enero.bounds.lower_bound import lower_bound
+from enero.datasets.generated import gravity_matrix, zoo_topology
 from enero.datasets.raw import RawNetwork
-from enero.datasets.store import TRAINED_SPLITS, Network
-from enero.datasets.zoo import zoo_topology
-from enero.network.errors import InputError
+from enero.datasets.store import TRAINED_SPLITS, Network, write_split
+from enero.network.topology import Topology
 from enero.network.traffic import Series
 from enero.settings.data import DataSettings, RawSettings
-from enero.solvers.bound import lower_bound
+from enero.support.errors import InputError
+
+_FEWEST, _VARIATIONS, _NOISE = 20, 100, 0.3
 
 
 def build_split(
@@ -78,3 +81,25 @@ def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork
 def _generator(seed: int, *names: str) -> np.random.Generator:
     """Seeded by name, so that adding a topology changes no other."""
     return np.random.default_rng([seed, *(zlib.crc32(name.encode()) for name in names)])
+
+
+def write_own_splits(
+    folder: Path, name: str, topology: Topology, series: Series, settings: DataSettings
+) -> tuple[str, ...]:
+    """Training, validation and later traffic, by time. Returns notes."""
+    raw = RawNetwork.of(topology, series)
+    notes: tuple[str, ...] = ()
+    assert raw.series
+    if (count := len(raw.series.volumes)) < _FEWEST:
+        rng = np.random.default_rng(settings.seed)
+        given = np.arange(_VARIATIONS) * count // _VARIATIONS
+        volumes = raw.series.volumes[given]
+        volumes = volumes * rng.lognormal(-(_NOISE**2) / 2, _NOISE, volumes.shape)
+        raw = RawNetwork(topology, Series(volumes, tuple(raw.series.times[i] for i in given)))
+        notes = (
+            f"With fewer than {_FEWEST} matrices, it trains and is judged on {_VARIATIONS} "
+            f"variations of yours, in which each demand varies by about {_NOISE:.0%}.",
+        )
+    for split in TRAINED_SPLITS:
+        write_split(folder / split, [build_network(settings, split, name, raw)])
+    return notes

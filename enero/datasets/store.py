@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from enero.formats.stored import digest, read_json, write_bytes, write_json
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
+from enero.support.stored import digest, read_json, write_bytes, write_json
 
 FORMAT = 1
 SERIES, SOURCES = "series.parquet", "sources.json"

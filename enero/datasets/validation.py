@@ -14,8 +14,8 @@ from great_expectations.data_context.types.base import (
 
 from enero.datasets import facts, suites
 from enero.datasets.store import SCHEMAS, SERIES, SPLITS, read_manifest, read_sources, table_path
-from enero.network.errors import InputError
 from enero.settings import ValidateSettings, load_settings
+from enero.support.errors import InputError
 
 _SAMPLE_ROWS = 5
 Failures = list[tuple[Any, pd.DataFrame]]

@@ -8,8 +8,8 @@ import pandas as pd
 from enero.agents.catalogue import Model, require_agent
 from enero.datasets.store import Network
 from enero.evaluation.scores import Methods, all_methods, model_methods, score
-from enero.network.errors import InputError
 from enero.settings import Settings, flatten
+from enero.support.errors import InputError
 
 RULES = ("igp", "random", "greedy_mlu", "greedy_potential")
 _SHARED_BY_ALL = (
@@ -114,10 +114,8 @@ def interquartile_mean(values: np.ndarray) -> np.ndarray:
 
 def bootstrap_interval(scores: pd.DataFrame, seed: int) -> np.ndarray:
     """95%, for the IQM of the gap. It resamples the seeds, and each topology's matrices."""
-    gaps, rng = (
-        scores.pivot(index=["topology", "matrix"], columns="seed", values="gap"),
-        np.random.default_rng(seed),
-    )
+    gaps = scores.pivot(index=["topology", "matrix"], columns="seed", values="gap")
+    rng = np.random.default_rng(seed)
     seeds = rng.integers(gaps.shape[1], size=(_RESAMPLES, 1, gaps.shape[1]))
     draws = [
         own.to_numpy()[rng.integers(len(own), size=(_RESAMPLES, len(own), 1)), seeds]

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from enero.agents.protocol import Policy, play_policy
+from enero.agents.base import Policy, play_policy
 from enero.datasets.store import Network
+from enero.evaluation import plots
 from enero.evaluation.scores import budget_rows, by_topology, episode_rows
-from enero.formats.stored import write_bytes
-from enero.report import plots
+from enero.support.stored import write_bytes
 
 TITLES = {
     "heldout": "Held-out topologies",

@@ -11,13 +11,14 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from enero.agents.base import play_policy
 from enero.agents.catalogue import Model
-from enero.agents.protocol import play_policy
+from enero.agents.episode.baselines import at_random, greedy_on_mlu, greedy_on_potential, play
+from enero.baselines.greedy import greedy
 from enero.datasets.store import Network
-from enero.episode.rules import at_random, greedy_on_mlu, greedy_on_potential, play
-from enero.moves.state import Demands, State
 from enero.network.paths import Tunnels
-from enero.solvers.greedy import greedy
+from enero.search.instance import Instance
+from enero.search.state import State
 
 Method = Callable[[Network], list[Tunnels]]  # a plan for each matrix
 Methods = dict[tuple[str, int], Method]  # by name and budget
@@ -29,10 +30,8 @@ def model_methods(name: str, model: Model, budgets: Sequence[int]) -> Methods:
 
     def picked(budget: int, network: Network) -> list[Tunnels]:
         return [
-            demands.decode(
-                model.picker.spend(network.table, demands, State.of(demands), budget, bound)
-            )
-            for demands, bound in zip(_demands(network), network.bounds, strict=True)
+            instance.tunnels(model.picker.add_tunnels(State.of(instance), budget, bound))
+            for instance, bound in zip(_instances(network), network.bounds, strict=True)
         ]
 
     return {(name, 0): episode, **{(name, budget): partial(picked, budget) for budget in budgets}}
@@ -43,7 +42,7 @@ def all_methods(model: Model, untrained: Model, budgets: Sequence[int], seed: in
         return play(network.table, network.volumes, model.policy.rules, rule).plans()
 
     def greedily(budget: int, network: Network) -> list[Tunnels]:
-        return [demands.decode(greedy(demands, budget)) for demands in _demands(network)]
+        return [instance.tunnels(greedy(instance, budget)) for instance in _instances(network)]
 
     return {
         **{("igp", budget): lambda net: [{} for _ in net.volumes] for budget in (0, *budgets)},
@@ -105,5 +104,5 @@ def headline(scores: pd.DataFrame) -> dict[str, float]:
     return {name: round(float(value), 6) for name, value in figures.items()}
 
 
-def _demands(network: Network) -> list[Demands]:
-    return [Demands.of(network.table, volumes) for volumes in network.volumes]
+def _instances(network: Network) -> list[Instance]:
+    return [Instance.of(network.table, volumes) for volumes in network.volumes]

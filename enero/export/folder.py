@@ -4,8 +4,8 @@ from itertools import count
 from pathlib import Path
 
 from enero.export.vendors import REMOVALS, SIGNATURE
-from enero.formats.stored import write_bytes
-from enero.network.errors import InputError
+from enero.support.errors import InputError
+from enero.support.stored import write_bytes
 
 
 def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:

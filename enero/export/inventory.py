@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from enero.export import values
-from enero.formats.stored import check_format
-from enero.formats.yaml_files import Located, read_yaml
-from enero.network.errors import InputError
+from enero.inputs.files.yaml_tree import Located, read_yaml
+from enero.support.errors import InputError
+from enero.support.stored import check_format
 
 FORMAT = 1
 LAST_LABEL = 2**20 - 1

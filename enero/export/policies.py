@@ -1,13 +1,15 @@
 """A plan's tunnels as SR policies on their head-ends, the same for every vendor."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network
 from itertools import pairwise
+from urllib.parse import quote
 
 from enero.export.inventory import Inventory, Router
-from enero.export.names import policy_name
-from enero.formats.plans import StoredPlan
-from enero.network.errors import InputError, suggestion
+from enero.inputs.plans import StoredPlan
+from enero.support.errors import InputError, suggestion
 
 
 @dataclass(frozen=True)
@@ -92,3 +94,23 @@ def _require_nodes(labels: list[str], inventory: Inventory) -> None:
         )
     for label in labels:
         inventory.routers[label].require("sid_index")
+
+
+def policy_name(destination: Router) -> str:
+    """At most 26 characters: Junos's telemetry allows 53 for a path and its segment list."""
+    return f"enero-{_unique(destination, letters=12)}"
+
+
+def file_stem(head_end: Router) -> str:
+    return _unique(head_end, letters=40)
+
+
+def comment(label: str) -> str:
+    """Percent-encoded, since a terminal acts on a pasted `?` or tab even within a comment."""
+    return quote(label[:40], safe=" ", errors="replace")
+
+
+def _unique(router: Router, letters: int) -> str:
+    unaccented = unicodedata.normalize("NFKD", router.label).encode("ascii", "ignore").decode()
+    words = "_".join(re.findall("[A-Za-z0-9]+", unaccented))
+    return f"{words[:letters] or 'node'}-{router.sid_index}"

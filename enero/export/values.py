@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from ipaddress import IPv4Address, IPv4Interface, IPv4Network
 
-from enero.network.errors import InputError
+from enero.support.errors import InputError
 
 NO_POLICY = "none"
 

@@ -9,10 +9,9 @@ from textwrap import wrap
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from enero.export.inventory import Inventory, Router
-from enero.export.names import comment, file_stem
-from enero.export.policies import HeadEnd, Policy
+from enero.export.policies import HeadEnd, Policy, comment, file_stem
 from enero.export.values import NO_POLICY
-from enero.network.errors import InputError, suggestion
+from enero.support.errors import InputError, suggestion
 
 REMOVALS = "remove"
 SIGNATURE = "Written by enero export"

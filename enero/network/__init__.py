@@ -1,1 +1,1 @@
-"""Topologies, traffic, IGP paths and plans. Imports nothing else of enero."""
+"""Topologies, traffic, IGP paths and plans. Of enero, it imports only `support`."""

@@ -16,9 +16,6 @@ class Outage(NamedTuple):
     links: tuple[int, ...]  # all that go down
 
 
-INTACT = Outage((), ())
-
-
 def link_outages(topology: Topology) -> list[Outage]:
     """A link fails in both directions. Parallel links fail apart, each with its nearest like."""
     between = defaultdict(list)

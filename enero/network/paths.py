@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
-from enero.network.compiled import inline_kernel, kernel
-from enero.network.errors import InputError
-from enero.network.shortest import Adjacency, find_next_hops, shortest_tree
+from enero.network.shortest_paths import Adjacency, find_next_hops, shortest_tree
 from enero.network.topology import Topology, Tunnels
+from enero.support.compiled import inline_kernel, kernel
+from enero.support.errors import InputError
 
 Routing = Literal["ecmp", "single"]
 ROUTINGS: tuple[Routing, ...] = get_args(Routing)
@@ -53,12 +53,6 @@ class PathTable(NamedTuple):
         """Each link's highest load under any of the matrices."""
         return self.series_loads(series, tunnels).max(axis=1)
 
-    def spares_costed_out(self, pair: tuple[int, int], via: tuple[int, ...]) -> bool:
-        """Whether the tunnel crosses no costed-out link that the pair's IGP path avoids."""
-        return not len(self.costed_out) or not any(
-            adds_costed_out(self, *pair, *hop) for hop in pairwise((pair[0], *via, pair[1]))
-        )
-
     def mlu(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> float:
         return float((self.loads(volumes, tunnels) / self.capacities).max())
 
@@ -89,17 +83,15 @@ def add_segment(table: PathTable, start: int, end: int, volume: float, loads: np
 
 
 @inline_kernel
-def adds_costed_out(table: Any, source: int, destination: int, start: int, end: int) -> bool:
-    """Whether a segment crosses a costed-out link that the pair's own IGP path does not."""
-    if len(table.costed_out):
-        for entry in range(table.first[start, end], table.last[start, end]):
-            link = table.links[entry]
-            if table.costed_out[link]:
-                own = table.links[
-                    table.first[source, destination] : table.last[source, destination]
-                ]
-                if link not in own:
-                    return True
+def adds_costed_out(paths: Any, costed_out: np.ndarray, own: Any, segment: Any) -> bool:
+    """Whether a segment crosses a costed-out link that the demand's own IGP path does not.
+
+    `paths` has `first`, `last` and `links`, and the two segments are indices into its `first`.
+    """
+    if len(costed_out):
+        for link in paths.links[paths.first[segment] : paths.last[segment]]:
+            if costed_out[link] and link not in paths.links[paths.first[own] : paths.last[own]]:
+                return True
     return False
 
 

@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enero.network.compiled import inline_kernel, kernel
 from enero.network.paths import link_lengths
-from enero.network.shortest import (
+from enero.network.shortest_paths import (
     Adjacency,
     find_next_hops,
     heap_pop,
@@ -20,6 +19,7 @@ from enero.network.shortest import (
     shortest_tree,
 )
 from enero.network.topology import Topology
+from enero.support.compiled import inline_kernel, kernel
 
 
 class ShortestPaths(NamedTuple):
@@ -285,11 +285,9 @@ def _pairs_over(paths: ShortestPaths, crossed: int) -> tuple[np.ndarray, np.ndar
     """A node's share is the mean of its next hops', so it is found from the link backwards."""
     graph, size, found = paths.graph, len(paths.distances), 0
     pairs, shares = np.empty(size * size, np.int64), np.empty(size * size)
-    keys, nodes, hops = (
-        np.empty(size),
-        np.empty(size, np.int64),
-        np.empty(len(graph.tails), np.int64),
-    )
+    keys = np.empty(size)
+    nodes = np.empty(size, np.int64)
+    hops = np.empty(len(graph.tails), np.int64)
     share, seen = np.empty(size), np.full(size, -1)
     only = np.full(1, crossed, graph.entering.dtype)
     for destination in range(size):

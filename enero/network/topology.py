@@ -4,17 +4,26 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from enero.network.errors import InputError, suggestion
+from enero.support.errors import InputError, suggestion
 
-Link = tuple[int, int, float, float]  # tail, head, capacity, weight
 Tunnels = dict[tuple[int, int], tuple[int, ...]]  # midpoints by (source, destination)
 
 # Operators drain a link by giving it the highest metric that the IGP still uses.
 _HIGHEST_IN_OSPF, _HIGHEST_IN_ISIS = 65_535, 16_777_214
 UNUSABLE_METRIC = 16_777_215  # IS-IS leaves such a link out of its shortest paths (RFC 5305)
+
+
+class Link(NamedTuple):
+    """One direction, between nodes that go by position."""
+
+    tail: int
+    head: int
+    capacity: float
+    weight: float  # the IGP metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +113,7 @@ class Topology:
         """The same network, with these nodes first. The search breaks ties by a node's number."""
         old = list(dict.fromkeys([*map(self.node, labels), *range(self.node_count)]))
         new = np.argsort(old)
-        links = zip(new[self.tails], new[self.heads], self.capacities, self.weights, strict=True)
+        links = map(Link, new[self.tails], new[self.heads], self.capacities, self.weights)
         ordered = Topology.from_links([self.labels[node] for node in old], links, notes=self.notes)
         return replace(ordered, unit=self.unit)
 

@@ -1,19 +1,14 @@
-"""Traffic matrices: one volume for each ordered pair of nodes."""
+"""Traffic matrices, and which of their demands have a path."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from enero.network.topology import Topology
+from enero.support.errors import InputError
+
 # Plans keep this note, and reports and exports look for it in plans of every release.
 INVENTED = "The traffic is invented"
-
-
-@dataclass(frozen=True, eq=False)
-class Traffic:
-    """`volumes[source, destination]`, in the unit of the capacities, with a zero diagonal."""
-
-    volumes: np.ndarray
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,3 +19,48 @@ class Series:
     times: tuple[str, ...]  # what the input calls each matrix, or its number from 0
     notes: tuple[str, ...] = ()
     origins: tuple[str, ...] = ()  # where the input has each matrix, if it was read
+
+
+def routable_only(series: Series, topology: Topology, drop: bool, place: str) -> Series:
+    stranded = series.volumes.any(axis=0) & ~_reachable(topology)
+    if not (count := np.count_nonzero(stranded)):
+        return series
+    source, destination = (
+        topology.labels[node] for node in divmod(stranded.argmax(), len(stranded))
+    )
+    if not drop:
+        raise InputError(
+            f"{place}: The demand from {source!r} to {destination!r} has no path. Demands with "
+            f"none: {count}. Add links, or leave such demands out with --drop-unroutable."
+        )
+    volume = series.volumes[:, stranded].sum() / len(series.times)
+    note = (
+        f"Demands with no path, left out of the MLU: {count}, such as {source!r} to "
+        f"{destination!r}. Their volume is {volume:g}{' a matrix' * (len(series.times) > 1)}."
+    )
+    return replace(series, volumes=series.volumes * ~stranded, notes=(*series.notes, note))
+
+
+def _reachable(topology: Topology) -> np.ndarray:
+    """Nodes that reach each other reach the same nodes, so most networks take just two searches."""
+    size = topology.node_count
+    ahead: list[set[int]] = [set() for _ in range(size)]
+    behind: list[set[int]] = [set() for _ in range(size)]
+    for tail, head in zip(topology.tails.tolist(), topology.heads.tolist(), strict=True):
+        ahead[tail].add(head)
+        behind[head].add(tail)
+    reachable = np.zeros((size, size), bool)
+    for node in range(size):
+        if not reachable[node, node]:
+            reached = _search(node, ahead)
+            reachable[reached & _search(node, behind)] = reached
+    return reachable
+
+
+def _search(start: int, neighbours: list[set[int]]) -> np.ndarray:
+    seen, frontier = {start}, {start}
+    while frontier := set().union(*(neighbours[node] for node in frontier)) - seen:
+        seen |= frontier
+    reached = np.zeros(len(neighbours), bool)
+    reached[list(seen)] = True
+    return reached

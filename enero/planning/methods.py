@@ -1,21 +1,37 @@
-"""Runs one method on one problem."""
+"""Runs one method, such as `search` or `greedy`, on one problem, and times its phases."""
 
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from enero.agents.catalogue import Model
-from enero.agents.picker.policy import LONGEST_HORIZON
-from enero.episode.batch import Episodes
-from enero.moves.state import Routes, State, adopt
-from enero.network.errors import InputError
+from enero.agents.episode.batch import Episodes
+from enero.agents.guide.picker import LONGEST_HORIZON
 from enero.network.paths import Tunnels
 from enero.network.plan import Protection
 from enero.planning.options import Options
-from enero.planning.stopwatch import Stopwatch
-from enero.solvers.problem import Problem
-from enero.solvers.search import search
+from enero.search.problem import Problem
+from enero.search.segments import Moves
+from enero.search.solve import search
+from enero.search.state import State, restore
+from enero.support.errors import InputError
 
 _SECOND_EFFORT = 0.35
 _PICKS_IN_A_LARGE_BUDGET = 16
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self.seconds = dict.fromkeys(("read", "paths", "policy", "search", "bound"), 0.0)
+
+    @contextmanager
+    def timing(self, phase: str) -> Iterator[None]:
+        started = time.perf_counter()
+        try:
+            yield
+        finally:
+            self.seconds[phase] += time.perf_counter() - started
 
 
 @dataclass
@@ -27,14 +43,14 @@ class Outcome:
 
 def solve(problem: Problem, options: Options, model: Model | None, watch: Stopwatch) -> Outcome:
     """`model` is given exactly where the method is a learned one."""
-    decode = problem.demands.decode
+    decode = problem.instance.tunnels
     if model is not None and options.method == "full":
         return Outcome(decode(_full(problem, model, watch)))
     if model is not None:
         with watch.timing("policy"):
             if options.max_tunnels is None:
                 return Outcome(_episode(problem, model))
-            return Outcome(decode(_picked(problem, model, problem.max_tunnels).routes()))
+            return Outcome(decode(_picked(problem, model, problem.max_tunnels).moves()))
     with watch.timing("search"):
         if options.method == "search":
             return Outcome(decode(search(problem, problem.new_state())))
@@ -56,7 +72,7 @@ def search_from_policy(
     return state
 
 
-def _full(problem: Problem, model: Model, watch: Stopwatch) -> Routes:
+def _full(problem: Problem, model: Model, watch: Stopwatch) -> Moves:
     """The search exactly as it runs alone, then a shorter one from the policy's plan.
 
     At equal time the policy's start is no better (docs/benchmarks.md), so it is a second try that
@@ -69,14 +85,14 @@ def _full(problem: Problem, model: Model, watch: Stopwatch) -> Routes:
     if not problem.deadline.seconds_left() or (
         first.mlu <= problem.goal and first.count("changes") <= 1
     ):
-        return first.routes()
+        return first.moves()
     matching = replace(problem, goal=max(min(problem.goal, first.mlu), problem.bound * (1 + 1e-8)))
     second = search_from_policy(matching, model, watch, _SECOND_EFFORT)
     smaller = second.mlu <= first.mlu * (1 + 1e-12) and second.count("changes") < first.count(
         "changes"
     )
     lower = first.mlu > problem.goal and second.mlu < first.mlu * (1 - 1e-9)
-    return (second if smaller or lower else first).routes()
+    return (second if smaller or lower else first).moves()
 
 
 def _episode(problem: Problem, model: Model) -> Tunnels:
@@ -86,7 +102,7 @@ def _episode(problem: Problem, model: Model) -> Tunnels:
             f"This {policy.agent} model has weights for another topology, or for its nodes in "
             "another order. Train one for this network, or use another model."
         )
-    episodes = Episodes(table, problem.demands.matrix()[None], policy.rules)
+    episodes = Episodes(table, problem.instance.matrix()[None], policy.rules)
     while len(episodes.running) and not problem.is_enough(episodes.best_mlu[0]):
         episodes.step(policy.logits(table, episodes.observe()).argmax(axis=1))
     return episodes.plans()[0]
@@ -94,17 +110,14 @@ def _episode(problem: Problem, model: Model) -> Tunnels:
 
 def _picked(problem: Problem, model: Model, most: int) -> State:
     """The deployed routing, with the picker's additions."""
-    state, demands = problem.new_state(), problem.demands
+    state = problem.new_state()
     budget = min(most, problem.max_tunnels - state.count("tunnels"), problem.max_changes)
-    routes = model.picker.spend(
-        problem.table, demands, state, budget, problem.bound, problem.is_enough
-    )
-    adopt(demands, state, routes)
+    restore(state, model.picker.add_tunnels(state, budget, problem.bound, problem.is_enough))
     return state
 
 
-def _baseline(problem: Problem, options: Options) -> tuple[Routes, list[str]]:
-    from enero.solvers import annealing, exact, greedy, steepest
+def _baseline(problem: Problem, options: Options) -> tuple[Moves, list[str]]:
+    from enero.baselines import annealing, exact, greedy, steepest
 
     if options.method == "exact":
         routes, proven = exact.exact(problem, options.target_mlu)
@@ -114,7 +127,7 @@ def _baseline(problem: Problem, options: Options) -> tuple[Routes, list[str]]:
     rules = {
         "igp": lambda problem: problem.deployed,
         "greedy": lambda problem: greedy.greedy(
-            problem.demands, problem.max_tunnels, problem.is_enough
+            problem.instance, problem.max_tunnels, problem.is_enough
         ),
         "steepest": steepest.steepest_descent,
         "annealing": annealing.anneal,

@@ -5,11 +5,10 @@ import re
 from pathlib import Path
 
 from enero.agents.catalogue import SHIPPED, Model, load_model
-from enero.agents.mirror import read_mirror
-from enero.extras import require_pipeline
-from enero.formats.stored import digest
-from enero.network.errors import InputError
-from enero.workspace import STATE, find_workspace, has_store
+from enero.support.errors import InputError, require_pipeline
+from enero.support.stored import digest
+from enero.support.workspace import STATE, find_workspace, has_store
+from enero.tracking.champion_cache import cached_champion
 
 _URI = re.compile(r"[a-z][a-z0-9+.-]+:/")
 
@@ -27,7 +26,7 @@ def _champion() -> tuple[Model, str] | None:
     workspace = find_workspace()
     if workspace is None or not has_store(workspace):
         return None
-    found = read_mirror(workspace / STATE)
+    found = cached_champion(workspace / STATE)
     if found is None:
         require_pipeline("Finding this workspace's champion")
         from enero.settings import load_settings
@@ -36,7 +35,7 @@ def _champion() -> tuple[Model, str] | None:
 
         name = load_settings(workspace / "params.yaml").tracking.model
         with explaining_failures():
-            found = Registry(workspace / STATE, name).mirror_champion()
+            found = Registry(workspace / STATE, name).cache_champion()
     return found and (found[0], f"{found[1]} (champion)")
 
 

@@ -4,9 +4,9 @@ import math
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 
-from enero.formats.constraints import ConstraintsSource
-from enero.formats.plans import PlanSource
-from enero.network.errors import InputError, suggestion
+from enero.inputs.constraints import ConstraintsSource
+from enero.inputs.plans import PlanSource
+from enero.support.errors import InputError, suggestion
 
 METHODS = ("full", "policy", "search", "greedy", "steepest", "annealing", "exact", "igp")
 LEARNED = ("full", "policy")

@@ -7,19 +7,19 @@ from functools import cached_property
 from typing import Any
 
 from enero.agents.catalogue import Model
-from enero.formats.constraints import ConstraintsSource, read_constraints
-from enero.formats.inputs import as_series, as_topology
-from enero.formats.plans import PlanSource, read_plan
-from enero.formats.reading import Reading
-from enero.formats.units import mixed_units_warning
+from enero.inputs.constraints import ConstraintsSource, read_constraints
+from enero.inputs.options import Reading
+from enero.inputs.plans import PlanSource, read_plan
+from enero.inputs.sources import as_series, as_topology
+from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable
 from enero.network.plan import Plan, changes_between, link_loads, named_tunnels
 from enero.planning.job import Job
+from enero.planning.methods import Stopwatch
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
-from enero.planning.stopwatch import Stopwatch
 from enero.planning.warmup import load_method, load_network_kernels, load_scenarios
-from enero.solvers.stopping import Deadline
+from enero.search.stopping import Deadline
 
 # Of a time limit. The rest is for starting up, pruning and writing the plan.
 _SOLVING_SHARE, _RESERVE_SHARE = 0.88, 0.04

@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 from pydantic import Field, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
-from enero.formats.text import read_text
-from enero.network.errors import InputError
 from enero.settings.agents import AgentSettings
 from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Seed, Share
 from enero.settings.data import DataSettings
+from enero.support.errors import InputError
+from enero.support.text import read_text
 
 
 class ValidateSettings(Section):

@@ -1,7 +1,6 @@
 """MLflow: runs, the registry and the served model."""
 
-from enero.credentials import hide_credentials
-from enero.workspace import silence_telemetry
+from enero.support.workspace import hide_credentials, silence_telemetry
 
 silence_telemetry()
 hide_credentials()

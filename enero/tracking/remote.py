@@ -8,8 +8,8 @@ from pathlib import Path
 from mlflow import MlflowClient
 
 from enero.datasets.store import split_hash
-from enero.network.errors import InputError
 from enero.settings import Settings
+from enero.support.errors import InputError
 from enero.tracking.store import is_served, open_client
 from enero.training.checkpoints import latest_checkpoint, save_checkpoint
 from enero.training.chunk import run_chunk
@@ -38,10 +38,8 @@ def train_remotely(
         raise InputError("A worker has no MLFLOW_TRACKING_URI. Set it before `ray start`.")
     client, sent = MlflowClient(os.environ["MLFLOW_TRACKING_URI"]), set[Path]()
     with tempfile.TemporaryDirectory() as scratch:
-        data, folder = (
-            Path(client.download_artifacts(data_run_id, "data", scratch)),
-            Path(scratch) / "run",
-        )
+        data = Path(client.download_artifacts(data_run_id, "data", scratch))
+        folder = Path(scratch) / "run"
         if hashes != {split: split_hash(data / split) for split in _SPLITS}:
             raise OSError("The dataset was damaged on its way to this worker.")
         fetch_checkpoint(client, run_id, folder)

@@ -8,9 +8,9 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
-from enero.formats.inputs import as_topology
-from enero.network.errors import InputError
+from enero.inputs.sources import as_topology
 from enero.planning.planner import optimize
+from enero.support.errors import InputError
 from enero.tracking.signature import EXAMPLE
 
 

@@ -1,4 +1,4 @@
-"""What the registered model takes and returns: one row a planning job."""
+"""What the served model takes and returns, with an example."""
 
 import pandas as pd
 from mlflow.models import ModelSignature

@@ -11,8 +11,8 @@ from mlflow import MlflowClient
 from mlflow.entities import Run
 from mlflow.exceptions import MlflowException
 
-from enero.network.errors import InputError
-from enero.workspace import tracking_uri
+from enero.support.errors import InputError
+from enero.support.workspace import tracking_uri
 
 MODELS_EXPERIMENT = "enero~models"  # it holds the files of registered versions, and no run
 _LOCAL_PAGES = "http://127.0.0.1:5000"  # where `enero ui` serves them

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from enero.agents.base import MEAN_REWARD
 from enero.agents.catalogue import Model, rebuild
-from enero.agents.protocol import MEAN_REWARD
-from enero.formats.stored import Arrays, DamagedFileError, read_arrays, write_arrays
 from enero.settings import TrainSettings
+from enero.support.stored import Arrays, DamagedFileError, read_arrays, write_arrays
 
 FORMAT = 1
 KEPT = 3

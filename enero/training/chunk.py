@@ -14,9 +14,9 @@ import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from enero.lifeline import when_parent_ends
-from enero.network.errors import InputError
 from enero.settings import Settings
+from enero.support.errors import InputError
+from enero.support.processes import when_parent_ends
 
 _MARK = "enero-chunk "  # libraries print to standard output too
 

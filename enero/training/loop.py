@@ -1,15 +1,22 @@
-"""The training loop: from a run's last checkpoint to a given iteration."""
+"""The training loop: from a run's last checkpoint to a given iteration, with validation."""
 
 import math
+import time
 from bisect import bisect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from enero.agents.catalogue import Model
-from enero.network.errors import InputError
+from enero.agents.base import Policy, play_policy
+from enero.agents.catalogue import SHIPPED, Model, load_model, new_learner
+from enero.agents.guide.learner import PickerLearner
+from enero.agents.guide.picker import Picker, pick
+from enero.datasets.store import Network, read_split
+from enero.search.instance import Instance
+from enero.search.state import State
 from enero.settings import Settings, TrainSettings
+from enero.support.errors import InputError
 from enero.training.checkpoints import (
     CPU_SECONDS,
     VALIDATION_GAPS,
@@ -17,7 +24,6 @@ from enero.training.checkpoints import (
     latest_checkpoint,
     save_checkpoint,
 )
-from enero.training.trainee import Trainee
 
 OnIteration = Callable[[int, dict[str, float]], None]
 _MILESTONES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # of a budget of CPU time
@@ -26,29 +32,29 @@ _MILESTONES = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1)  # of a budget of CPU time
 def train_until(
     stop: int, folder: Path, settings: Settings, data: Path, on_iteration: OnIteration
 ) -> None:
-    trainee, checkpoint = Trainee(settings, data), latest_checkpoint(folder)
+    trainer, checkpoint = Trainer(settings, data), latest_checkpoint(folder)
     if checkpoint:
-        trainee.restore(checkpoint)
+        trainer.restore(checkpoint)
     else:
-        models = dict.fromkeys(("untrained", "best", "latest"), trainee.model)
-        history = [trainee.validate(models["latest"])]
+        models = dict.fromkeys(("untrained", "best", "latest"), trainer.model)
+        history = [trainer.validate(models["latest"])]
         checkpoint = Checkpoint({}, [], history, dict.fromkeys(VALIDATION_GAPS, 0), models)
 
     while checkpoint.iteration < stop and not checkpoint.is_final(settings.train):
-        metrics = trainee.iterate(checkpoint.history)
+        metrics = trainer.iterate(checkpoint.history)
         checkpoint.history.append(metrics)
-        model = checkpoint.models["latest"] = trainee.model
+        model = checkpoint.models["latest"] = trainer.model
         _require_finite(checkpoint.iteration, metrics, model)
 
         on_grid = _is_on_grid(checkpoint, settings.train)
         if on_grid or checkpoint.is_final(settings.train):
-            metrics |= trainee.validate(model)
+            metrics |= trainer.validate(model)
             for gap in VALIDATION_GAPS.values():
                 metrics[f"{gap}_best"] = min(row.get(gap, math.inf) for row in checkpoint.history)
         if on_grid:
             checkpoint.best_iterations, checkpoint.models["best"] = checkpoint.winner()
         if on_grid or checkpoint.iteration == stop:
-            trainee.store(checkpoint)
+            trainer.store(checkpoint)
             save_checkpoint(folder, checkpoint)
         on_iteration(checkpoint.iteration, metrics)
 
@@ -69,3 +75,99 @@ def _require_finite(iteration: int, metrics: dict[str, float], model: Model) -> 
             f"Training diverged at iteration {iteration}: {broken[0]} is not finite, and that "
             "iteration was not saved. Lower the learning rate in params.yaml."
         )
+
+
+class Trainer:
+    def __init__(self, settings: Settings, data: Path) -> None:
+        self._settings, self._validation = settings, read_split(data / "validation")
+        # Rewards are in units of the MLU, so a lightly loaded network would teach next to nothing.
+        level = settings.data.lower_bound
+        self._training = [network.scaled_to(level) for network in read_split(data / "train")]
+        self.agent = new_learner(settings, self._training)
+        self._picker = None if settings.picker.frozen else PickerLearner(settings)
+        self._start = load_model(Path(settings.train.start_from or SHIPPED))
+        # A generator each, so that one network's settings do not change what the other learns.
+        self._generators = np.random.default_rng(settings.train.seed).spawn(2)
+        self._picker_scores: dict[str, float] = {}
+        if settings.train.start_from:
+            self._take_over(self._start)
+
+    @property
+    def model(self) -> Model:
+        picker = self._picker.export() if self._picker else self._start.picker
+        return Model(self.agent.export(), picker)
+
+    def iterate(self, history: list[dict[str, float]]) -> dict[str, float]:
+        """The iteration that follows `history`."""
+        iteration, started, cpu = len(history) - 1, time.perf_counter(), time.process_time()
+        metrics = self.agent.iterate(iteration, self._generators[0])
+        spent = {"total/steps": metrics.pop("steps"), CPU_SECONDS: time.process_time() - cpu}
+        metrics["speed/steps_per_second"] = spent["total/steps"] / (time.perf_counter() - started)
+        if self._picker:
+            metrics |= self._picker.iterate(iteration, self._training, self._generators[1])
+        spent["total/seconds"] = time.perf_counter() - started
+        return metrics | {key: history[-1].get(key, 0) + value for key, value in spent.items()}
+
+    def validate(self, model: Model) -> dict[str, float]:
+        trained_on = {network.name for network in self.agent.networks}
+        own = [network for network in self._validation if network.name in trained_on]
+        budgets = self._settings.picker.budgets
+        if self._picker or not self._picker_scores:
+            self._picker_scores = validate_picker(model.picker, self._validation, budgets)
+        return validate_policy(model.policy, own) | self._picker_scores
+
+    def store(self, checkpoint: Checkpoint) -> None:
+        checkpoint.learners = self.agent.state() | (self._picker.state() if self._picker else {})
+        checkpoint.random_states = [rng.bit_generator.state for rng in self._generators]
+
+    def restore(self, checkpoint: Checkpoint) -> None:
+        self.agent.restore(checkpoint.learners)
+        if self._picker:
+            self._picker.restore(checkpoint.learners)
+        for rng, state in zip(self._generators, checkpoint.random_states, strict=True):
+            rng.bit_generator.state = state
+
+    def _take_over(self, start: Model) -> None:
+        if _size(start) != _size(self.model):
+            raise InputError(
+                f"params.yaml, train.start_from: The weights of this {start.policy.agent} model do "
+                "not fit. Give `agent` and `picker` the name, widths, rounds and layers that "
+                "it had."
+            )
+        self.agent.start_from(start.policy.weights)
+        if self._picker:
+            self._picker.network.load(start.picker.weights)
+
+
+def _size(model: Model) -> tuple[dict[str, tuple[int, ...]], int]:
+    """The agent `enero` uses the same weights in every round, so it stores their number."""
+    weights = model.weights
+    return {name: array.shape for name, array in weights.items()}, int(weights.get("rounds", 0))
+
+
+def validate_policy(policy: Policy, networks: Sequence[Network]) -> dict[str, float]:
+    """Means over greedy episodes. The utilisations are those of each episode's best routing."""
+    rows = []
+    for network in networks:
+        table, episodes = network.table, play_policy(policy, network.table, network.volumes)
+        gaps = episodes.best_mlu / network.bounds - 1
+        for matrix, tunnels in enumerate(episodes.plans()):
+            use = table.loads(network.volumes[matrix], tunnels) / table.capacities
+            reward = episodes.total_rewards[matrix]
+            rows.append((gaps[matrix], reward, use.max(), use.min(), use.std()))
+    names = "gap", "reward", "utilisation_max", "utilisation_min", "utilisation_std"
+    columns = zip(names, zip(*rows, strict=True), strict=True)
+    return {f"validation/{name}": float(np.mean(values)) for name, values in columns}
+
+
+def validate_picker(
+    picker: Picker, networks: Sequence[Network], budgets: list[int]
+) -> dict[str, float]:
+    gaps = []
+    for network in networks:
+        for volumes, bound in zip(network.volumes, network.bounds, strict=True):
+            instance = Instance.of(network.table, volumes)
+            for budget in budgets:
+                mlu = pick(picker.layers, State.of(instance), budget, bound, budget)
+                gaps.append(mlu / bound - 1)
+    return {VALIDATION_GAPS["picker"]: float(np.mean(gaps))}

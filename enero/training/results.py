@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from enero.agents.catalogue import save_model
-from enero.formats.stored import read_json, write_json
 from enero.settings import Settings, flatten
+from enero.support.stored import read_json, write_json
 from enero.training.checkpoints import VALIDATION_GAPS, Checkpoint, latest_checkpoint
 from enero.training.runs import Run
 

@@ -12,8 +12,8 @@ from typing import Any
 import enero
 from enero.agents.catalogue import SHIPPED, load_model, require_agent
 from enero.datasets.store import split_hash
-from enero.formats.stored import digest, read_json, write_json
 from enero.settings import Settings, flatten
+from enero.support.stored import digest, read_json, write_json
 from enero.training.checkpoints import latest_checkpoint
 
 FORMAT = 1
@@ -28,18 +28,17 @@ _NO_EFFECT_ON_LEARNING = {
 _LEARNING_CODE = (
     "agents/**/*.py",
     "datasets/store.py",
-    "episode/*.py",
-    "moves/*.py",
-    "network/compiled.py",
+    "network/constraints.py",
     "network/paths.py",
-    "network/shortest.py",
+    "network/shortest_paths.py",
     "network/topology.py",
+    "search/*.py",
     "settings/*.py",  # a setting at its default is no part of a run's identity
+    "support/compiled.py",
+    "support/numerics.py",
     "training/checkpoints.py",
     "training/chunk.py",
     "training/loop.py",
-    "training/trainee.py",
-    "training/validation.py",
 )
 
 

@@ -1,16 +1,73 @@
-"""Points training at a registered model, in `params.yaml` so that DVC records it."""
+"""The settings under which a trained model goes on learning."""
 
 import io
+import re
 from functools import reduce
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
-from enero.agents.picker.policy import Picker
-from enero.agents.protocol import Policy
-from enero.formats.stored import write_bytes
-from enero.settings import flatten, load_settings
-from enero.training.continuing import agent_of, picker_of
+from enero.agents.base import Policy
+from enero.agents.catalogue import load_model
+from enero.agents.guide.picker import Picker
+from enero.settings import Settings, flatten, load_settings
+from enero.support.stored import write_bytes
+
+# Weights that are good already need gentler steps than fresh ones.
+_RATE_SHARE = 0.25
+_VALIDATIONS = 8
+
+
+def agent_of(policy: Policy) -> dict[str, Any]:
+    """The keys of the section `agent` that its weights fit."""
+    weights = policy.weights
+
+    def count(pattern: str) -> int:
+        return sum(bool(re.fullmatch(rf"{pattern}\.kernel", name)) for name in weights)
+
+    sizes: dict[str, Any] = {}
+    if policy.agent == "mlp":
+        width, layers = weights["actor0.kernel"].shape[1], count(r"actor\d+") - 1
+        sizes = {"mlp": {"width": width, "layers": layers}}
+    elif policy.agent == "enero":
+        width, rounds = len(weights["actor.score.kernel"]), int(weights["rounds"])
+        sizes = {"enero": {"width": width, "rounds": rounds}}
+    elif "embed.kernel" in weights:
+        width, rounds = weights["embed.kernel"].shape[1], count(r"(round\d+_own|message\d+)")
+        sizes = {"width": width, "rounds": rounds}
+    return {"name": policy.agent, **sizes}
+
+
+def picker_of(picker: Picker) -> dict[str, int]:
+    """The keys of the section `picker` that its weights fit."""
+    encoder = picker.layers.encoder
+    return {"width": encoder.embed.shape[1], "rounds": len(encoder.own)}
+
+
+def settings_to_continue(settings: Settings, start: Path, network: str, rounds: int) -> Settings:
+    """On one network. `dqn` goes on under `agent.adapt`, and the others by their own method."""
+    policy = load_model(start).policy
+    rules = policy.rules._asdict()
+    changes = {
+        "data.train.topologies": [network],
+        "agent": agent_of(policy),
+        "agent.name": "adapt" if policy.agent == "dqn" else policy.agent,
+        "agent.routers.topology": network,
+        "agent.enero.quotas": {network: 5},
+        "agent.enero": {key: rules[key] for key in ("rank_by", "reward_decimals")},
+        "episode": {key: rules[key] for key in settings.episode.model_dump()},
+        "picker.frozen": True,
+        "train": {
+            "start_from": str(start),
+            "iterations": rounds,
+            "chunk_iterations": max(settings.train.chunk_iterations, 50),
+            "cpu_seconds": None,
+            "validate_every": max(rounds // _VALIDATIONS, 1),
+            "learning_rate": _RATE_SHARE * settings.train.learning_rate,
+        },
+    }
+    return settings.changed(changes, start)
 
 
 def start_from(parameters: Path, uri: str, policy: Policy, picker: Picker | None = None) -> None:

@@ -7,11 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import enero
-from enero.network.failures import single_failures
 from enero.network.outages import link_outages, node_outages
 from enero.network.paths import PathTable
 from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
+from enero.review.failures import single_failures
 from tests.deciding.oracle import every_plan, route
 from tests.helpers import (
     both_ways,

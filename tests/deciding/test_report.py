@@ -7,12 +7,12 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import enero
-from enero.formats.inputs import as_topology
+from enero.inputs.sources import as_topology
 from enero.network.topology import Topology
-from enero.planning.reviewing import review_plan
-from enero.report.layout import WIDTH, node_positions
-from enero.report.page import report_page
-from enero.report.tables import csv_files
+from enero.review.drawing import WIDTH, node_positions
+from enero.review.report import report_page
+from enero.review.review import review_plan
+from enero.review.tables import csv_files
 from tests.helpers import find_program, run_enero, square
 
 HOSTILE = ["<script>document.title='x'</script>", "=1+1", 'it\'s "so"', "two\nlines"]

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 
 import enero
-from enero.formats.reading import Reading
-from enero.planning.replay import replay
+from enero.inputs.options import Reading
+from enero.review.replay import replay
 from tests.deciding.oracle import every_plan, route
 from tests.helpers import SHARED, random_instance, run_enero, seeds, square, tunnels_of
 

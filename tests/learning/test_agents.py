@@ -6,15 +6,14 @@ import numpy as np
 import pytest
 
 import enero
+from enero.agents.base import MEAN_REWARD, play_policy
 from enero.agents.catalogue import AGENTS, load_model, new_learner, save_model
-from enero.agents.protocol import MEAN_REWARD, play_policy
+from enero.agents.episode.batch import Episodes
 from enero.datasets.store import Network, read_split, write_split
-from enero.episode.batch import Episodes
 from enero.network.topology import Topology
 from enero.training.checkpoints import latest_checkpoint
-from enero.training.continuing import settings_to_continue
-from enero.training.loop import train_until
-from enero.training.trainee import Trainee
+from enero.training.loop import Trainer, train_until
+from enero.training.warm_start import settings_to_continue
 from tests.helpers import ignore, random_instance, square, tiny_settings, tunnels_of
 
 VARIANTS = {name: {"agent.name": name} for name in AGENTS} | {
@@ -98,9 +97,9 @@ def test_a_masked_action_is_never_chosen(trained, data):
     _, checkpoint, legal = trained
     assert len(legal) > 200 and all(legal)
     policy = checkpoint.models["latest"].policy
-    table, seen = first_step(policy, read_split(data / "train")[0])
-    assert not seen.candidates.legal.all()
-    assert (np.isfinite(policy.logits(table, seen)) == seen.candidates.legal).all()
+    table, obs = first_step(policy, read_split(data / "train")[0])
+    assert not obs.candidates.legal.all()
+    assert (np.isfinite(policy.logits(table, obs)) == obs.candidates.legal).all()
 
 
 def test_a_saved_model_gives_the_same_plan(trained, data):
@@ -118,12 +117,12 @@ def test_a_saved_model_gives_the_same_plan(trained, data):
 def test_learning_goes_on_from_a_model_file_whose_scores_equal_keras(trained, data):
     model, network = trained[1].models["latest"], read_split(data / "train")[0]
     save_model(Path("model.npz"), model)
-    trainee = Trainee(settings_to_continue(tiny_settings(), Path("model.npz"), "one", 1), data)
-    assert trainee.model.digest == model.digest
-    table, seen = first_step(model.policy, network)
-    logits, _ = trainee.agent.judge(trainee.agent.steps_of(table, seen))
-    legal = seen.candidates.legal
-    assert model.policy.logits(table, seen)[legal] == pytest.approx(logits[legal], 1e-3, 1e-5)
+    trainer = Trainer(settings_to_continue(tiny_settings(), Path("model.npz"), "one", 1), data)
+    assert trainer.model.digest == model.digest
+    table, obs = first_step(model.policy, network)
+    logits, _ = trainer.agent.predict(trainer.agent.steps_of(table, obs))
+    legal = obs.candidates.legal
+    assert model.policy.logits(table, obs)[legal] == pytest.approx(logits[legal], 1e-3, 1e-5)
 
 
 def test_renumbering_nodes_changes_no_score(trained, data):

@@ -5,17 +5,16 @@ import numpy as np
 import pytest
 import tensorflow as tf
 
-from enero.agents.enero import policy as policy_module
-from enero.agents.enero.graphs import Graphs, candidate_features, share_states, wiring
-from enero.agents.enero.network import EneroNetwork
-from enero.agents.enero.plain import PLAIN_SIGNATURE, plain_inputs, plain_logits_and_value
-from enero.agents.enero.policy import EneroPolicy
-from enero.agents.networks import Steps
-from enero.agents.ppo import MASKED
-from enero.episode.batch import EpisodeRules, Episodes
+from enero.agents.algorithms.base import MASKED, Steps
+from enero.agents.episode.batch import EpisodeRules, Episodes
+from enero.agents.zoo.enero import policy as policy_module
+from enero.agents.zoo.enero.graphs import Graphs, candidate_features, message_senders, share_states
+from enero.agents.zoo.enero.learner import EneroNetwork
+from enero.agents.zoo.enero.policy import EneroPolicy
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from tests.helpers import ROOT, both_ways, random_instance, square
+from tests.learning.plain_enero import PLAIN_SIGNATURE, plain_inputs, plain_logits_and_value
 
 
 def observed(topology, volumes, routing):
@@ -23,8 +22,8 @@ def observed(topology, volumes, routing):
     return table, Episodes(table, np.stack([volumes, volumes.T / 2]), EpisodeRules()).observe()
 
 
-def steps_of(network, table, seen):
-    return Steps(table, network.features(table, seen), seen.pairs)
+def steps_of(network, table, obs):
+    return Steps(table, network.features(table, obs), obs.pairs)
 
 
 def with_parallel_links():
@@ -65,15 +64,15 @@ def test_a_mixed_batch_equals_the_plain_pass_in_values_and_gradients(network):
     plain = with_gradients(network, lambda x: plain_logits_and_value(network, x), PLAIN_SIGNATURE)
     logits, values, gradients = first_run = fast(network.inputs(parts), weights)
     steps = [(table, *step) for table, *rest in parts for step in zip(*rest, strict=True)]
-    slopes = []
+    expected_gradients = []
     for row, step in enumerate(steps):
         actions = len(step[0].first) + 1
-        expected, value, slope = plain(plain_inputs(*step), weights[row, :actions])
+        expected, value, its_gradients = plain(plain_inputs(*step), weights[row, :actions])
         np.testing.assert_allclose(logits[row, :actions], expected, rtol=1e-4, atol=1e-4)
         np.testing.assert_allclose(values[row], value, rtol=1e-4, atol=1e-4)
         assert (logits.numpy()[row, actions:] == np.float32(MASKED)).all()
-        slopes.append(slope)
-    for gradient, *terms in zip(gradients, *slopes, strict=True):
+        expected_gradients.append(its_gradients)
+    for gradient, *terms in zip(gradients, *expected_gradients, strict=True):
         expected = np.sum(terms, axis=0)
         np.testing.assert_allclose(gradient, expected, atol=2e-4 * np.abs(expected).max())
 
@@ -98,10 +97,10 @@ def test_the_exported_policy_equals_keras(network, links_at_once, monkeypatch):
     monkeypatch.setattr(policy_module, "LINKS_AT_ONCE", links_at_once)
     policy = EneroPolicy("enero", EpisodeRules(), network.arrays())
     for case in CASES:
-        table, seen = observed(*case)
-        logits, _ = network.logits_and_values(network.inputs([steps_of(network, table, seen)]))
-        expected = np.where(seen.candidates.legal, logits, -np.inf)
-        np.testing.assert_allclose(policy.logits(table, seen), expected, rtol=1e-4, atol=1e-5)
+        table, obs = observed(*case)
+        logits, _ = network.logits_and_values(network.inputs([steps_of(network, table, obs)]))
+        expected = np.where(obs.candidates.legal, logits, -np.inf)
+        np.testing.assert_allclose(policy.logits(table, obs), expected, rtol=1e-4, atol=1e-5)
 
 
 def test_an_overloaded_network_saturates_as_keras_does(network):
@@ -113,7 +112,7 @@ def test_an_overloaded_network_saturates_as_keras_does(network):
 
 
 def test_features_by_hand(network):
-    """With a->d lifted, a-b carries 5 and b-d carries 2. The demand is 0.6 of any link."""
+    """With a->d taken off, a-b carries 5 and b-d carries 2. The demand is 0.6 of any link."""
     topology, volumes = square()
     volumes[0, 1] = 5
     table, features, pairs = steps_of(network, *observed(topology, volumes, "ecmp"))
@@ -126,7 +125,7 @@ def test_features_by_hand(network):
 def test_no_link_hears_any_link_back_from_its_head():
     ends = [(0, 1), (0, 1), (1, 0), (1, 2), (2, 1)]
     topology = Topology.from_links("abc", [(*pair, 1, 1) for pair in ends])
-    first, senders = wiring(PathTable.of(topology, "ecmp"))
+    first, senders = message_senders(PathTable.of(topology, "ecmp"))
     assert [each.tolist() for each in np.split(senders, first[1:-1])] == [[], [], [4], [0, 1], []]
 
 
@@ -153,5 +152,5 @@ def test_the_published_shapes_and_gains():
 
 
 def test_the_policy_needs_no_tensorflow():
-    code = "import sys, enero.agents.enero.policy; sys.exit('tensorflow' in sys.modules)"
+    code = "import sys, enero.agents.zoo.enero.policy; sys.exit('tensorflow' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=True)

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from enero.episode.batch import EpisodeRules, Episodes, critical_demands
-from enero.episode.candidates import legal_midpoints
-from enero.episode.rules import at_random, greedy_on_mlu, greedy_on_potential, play
+from enero.agents.episode.baselines import at_random, greedy_on_mlu, greedy_on_potential, play
+from enero.agents.episode.batch import EpisodeRules, Episodes, critical_demands
+from enero.agents.episode.candidates import legal_midpoints
 from enero.network.paths import PathTable
 from tests.helpers import instances, random_instance, square
 
@@ -14,9 +14,9 @@ def test_an_episode_by_hand():
     episodes = Episodes(PathTable.of(topology, "ecmp"), volumes[None], EpisodeRules())
     assert episodes.queues.tolist() == [[[0, 1], [0, 3]]]  # ceil(15% of 12) demands
     assert episodes.step(np.array([0])) == pytest.approx([0])
-    seen = episodes.observe()
-    assert seen.utilisation[0, :2] == pytest.approx([6 / 12, 2 / 12])
-    assert seen.candidates.legal.tolist() == [[True, False, False, True, False]]
+    obs = episodes.observe()
+    assert obs.utilisation[0, :2] == pytest.approx([6 / 12, 2 / 12])
+    assert obs.candidates.legal.tolist() == [[True, False, False, True, False]]
     assert episodes.step(np.array([3])) == pytest.approx([10 * (1.2 - 0.6)])
     assert episodes.plans() == [{(0, 3): (2,)}]
     assert not len(episodes.running)
@@ -37,12 +37,12 @@ def test_masks_equal_their_definition(instance):
     def shares(start, end):
         return table.loads(np.outer(np.eye(size)[start], np.eye(size)[end]))
 
-    seen, expected = [shares(0, 1)], [False, False]
+    obs, expected = [shares(0, 1)], [False, False]
     for midpoint in range(2, size):
         out, back = shares(0, midpoint), shares(midpoint, 1)
         revisits = out[topology.heads == 1].any() or back[topology.heads == 0].any()
-        expected.append(not revisits and not any(np.allclose(out + back, path) for path in seen))
-        seen += [] if revisits else [out + back]
+        expected.append(not revisits and not any(np.allclose(out + back, path) for path in obs))
+        obs += [] if revisits else [out + back]
     assert legal_midpoints(table, 0, 1).tolist() == expected
 
 

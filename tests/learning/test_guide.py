@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import enero
-import enero.agents
+import enero.agents.zoo
 from enero.agents.catalogue import AGENTS, save_model
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.loop import train_until
@@ -17,8 +17,8 @@ def test_the_guides_agent_trains_in_chunks_and_plans(tiny_data, tmp_path, monkey
         path = tmp_path / code.splitlines()[0].removeprefix("# ")
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(code)
-    folders = [*enero.agents.__path__, str(tmp_path / "enero/agents")]
-    monkeypatch.setattr(enero.agents, "__path__", folders)
+    folders = [*enero.agents.zoo.__path__, str(tmp_path / "enero/agents/zoo")]
+    monkeypatch.setattr(enero.agents.zoo, "__path__", folders)
     monkeypatch.setitem(AGENTS, *ast.literal_eval(entry).popitem())
 
     settings = tiny_settings(agent__name="linear", picker__frozen=True)

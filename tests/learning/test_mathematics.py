@@ -3,14 +3,13 @@ import math
 import numpy as np
 import pytest
 
-from enero.agents import ppo
+from enero.agents.algorithms import ppo
+from enero.agents.algorithms.base import MASKED, compounded, decayed
+from enero.agents.algorithms.dqn import ReplayBuffer, q_targets
 from enero.agents.catalogue import new_learner
-from enero.agents.dqn.macros import Macros, primitive_actions
-from enero.agents.q_learner import q_targets
-from enero.agents.replay import Replay
-from enero.agents.schedules import compounded, decayed
+from enero.agents.episode.batch import EpisodeRules, Episodes
+from enero.agents.zoo.dqn.macros import Macros, primitive_actions
 from enero.datasets.store import Network
-from enero.episode.batch import EpisodeRules, Episodes
 from enero.network.paths import PathTable
 from enero.settings.agents import EneroSettings
 from enero.settings.base import Decay
@@ -21,12 +20,12 @@ def test_advantages_by_hand():
     # Errors: 1 + 0.5×2 − 1 = 1, 0 + 0.5×4 − 2 = 0, 8 − 4 = 4. Each passes back a quarter.
     rewards = np.array([[1.0, 3], [0, 0], [8, 0]])
     values = np.array([[1.0, 1], [2, 0], [4, 0]])
-    assert ppo.advantages(rewards, values, 0.5, 0.5).tolist() == [[1.25, 2], [1, 0], [4, 0]]
+    assert ppo.gae(rewards, values, 0.5, 0.5).tolist() == [[1.25, 2], [1, 0], [4, 0]]
 
 
 def test_losses_by_hand():
     # Two legal actions of probability 0.5. The ratios are 2, 2 and 1.
-    logits = np.array([[0, 0, ppo.MASKED]] * 3, np.float32)
+    logits = np.array([[0, 0, MASKED]] * 3, np.float32)
     old, advantages, returns = np.float32([np.log([0.25, 0.25, 0.5]), [1, -1, 3], [1, 2, 2]])
     terms = ppo.losses(logits, np.zeros(3, np.float32), [0, 1, 0], old, advantages, returns, 0.2)
     expected = [-(1.2 - 2 + 3) / 3, 3, math.log(2), 2 * (1 - math.log(2)) / 3, 2 / 3]
@@ -34,7 +33,7 @@ def test_losses_by_hand():
 
 
 def test_sampling_follows_the_probabilities_and_never_takes_a_masked_action():
-    logits = np.tile(np.float32([0, ppo.MASKED, math.log(3)]), (4000, 1))
+    logits = np.tile(np.float32([0, MASKED, math.log(3)]), (4000, 1))
     actions, log_probabilities = ppo.sample(logits, np.random.default_rng(0))
     assert set(actions) == {0, 2}
     assert (actions == 2).mean() == pytest.approx(0.75, abs=0.03)
@@ -60,8 +59,8 @@ def test_eneros_schedules_equal_the_papers_loop():
 
 def test_double_q_targets_by_hand():
     """The online network prefers action 1, which the target network values least."""
-    online = np.float32([[1, 5, ppo.MASKED]] * 2)
-    target = np.float32([[8, 2, ppo.MASKED]] * 2)
+    online = np.float32([[1, 5, MASKED]] * 2)
+    target = np.float32([[8, 2, MASKED]] * 2)
     rewards, discounts = np.float32([[1, 1], [0.5, 0]])  # the second episode has ended
     assert q_targets(rewards, discounts, online, target).numpy().tolist() == [2, 1]
     assert q_targets(rewards, discounts, online, online).numpy().tolist() == [3.5, 1]
@@ -70,8 +69,8 @@ def test_double_q_targets_by_hand():
 def test_an_episode_that_is_cut_short_is_valued_by_the_critic():
     network = Network("square", square()[0], "ecmp", square()[1][None], np.array([0.6]))
     learner = new_learner(tiny_settings(), [network])
-    only_direct = np.float32([[0, *[ppo.MASKED] * 4]] * 2)
-    learner.judge = lambda steps: (only_direct, np.float32([4, 4]))
+    only_direct = np.float32([[0, *[MASKED] * 4]] * 2)
+    learner.predict = lambda steps: (only_direct, np.float32([4, 4]))
     episodes = Episodes(network.table, network.volumes[[0, 0]], learner.rules)
     rollout = learner.roll_out(episodes, np.random.default_rng(0), lengths=np.array([2, 1]))
     # No reward; the discount is 0.5 and λ 0.7. Errors: 2 − 4, then 0 − 4 for the whole episode.
@@ -79,7 +78,7 @@ def test_an_episode_that_is_cut_short_is_valued_by_the_critic():
 
 
 def test_a_replay_keeps_the_newest_also_across_a_restore():
-    replay, restored = Replay(4), Replay(4)
+    replay, restored = ReplayBuffer(4), ReplayBuffer(4)
     replay.add({"x": np.arange(6)})
     restored.restore("r", replay.state("r"))
     restored.add({"x": np.array([6])})
@@ -100,8 +99,8 @@ def test_primitives_are_the_direct_path_and_the_shortest_detours():
     edges = [(*ends, 1, weight) for ends, weight in ways.items()]
     table, volumes = PathTable.of(both_ways(list("abcd"), edges), "ecmp"), np.zeros((1, 4, 4))
     volumes[0, 0, 1] = 1
-    seen = Episodes(table, volumes, EpisodeRules()).observe()
-    assert primitive_actions(table, seen, 4).tolist() == [[0, 4, 3, 0]]
+    obs = Episodes(table, volumes, EpisodeRules()).observe()
+    assert primitive_actions(table, obs, 4).tolist() == [[0, 4, 3, 0]]
 
 
 def test_eneros_episode_ranks_by_load_and_rounds_rewards():

@@ -4,7 +4,7 @@ import pytest
 from enero import InputError
 from enero.agents.catalogue import SHIPPED, load_model, new_learner, save_model
 from enero.datasets.store import read_split
-from enero.training.trainee import Trainee
+from enero.training.loop import Trainer
 from tests.helpers import hand_made_model, tiny_settings
 
 
@@ -22,7 +22,7 @@ def test_an_unknown_agent_gets_a_suggestion():
 
 def test_training_cannot_start_from_weights_of_another_size(tiny_data):
     with pytest.raises(InputError, match=r"start_from.*do not fit"):
-        Trainee(tiny_settings(train__start_from=str(SHIPPED)), tiny_data)
+        Trainer(tiny_settings(train__start_from=str(SHIPPED)), tiny_data)
 
 
 def test_a_newer_or_damaged_model_is_refused(tmp_path):

@@ -1,26 +1,26 @@
 import numpy as np
 import pytest
 
-from enero.agents.catalogue import load_model
-from enero.agents.picker.features import observe
-from enero.agents.picker.learner import PickerLearner, as_batch
-from enero.agents.picker.lessons import episode_lessons
-from enero.agents.picker.policy import move_scores
-from enero.agents.picker.shortlist import shortlist
+from enero.agents.algorithms.imitation import demonstrations
+from enero.agents.catalogue import SHIPPED, load_model
+from enero.agents.guide.features import observe
+from enero.agents.guide.learner import PickerLearner, as_batch
+from enero.agents.guide.picker import move_scores, pick
+from enero.agents.guide.shortlist import shortlist
+from enero.baselines.greedy import greedy
 from enero.datasets.store import Network, read_split
-from enero.moves.state import Demands, State
 from enero.network.paths import PathTable
-from enero.planning.models import SHIPPED
-from enero.solvers.greedy import greedy
+from enero.search.instance import Instance
+from enero.search.state import State
 from tests.helpers import random_instance, square, tiny_settings
 
 
-def lessons_of(picker, network, episodes=20):
+def examples_of(picker, network, episodes=20):
     rng, volumes = np.random.default_rng(0), network.volumes
     return [
-        lesson
+        example
         for i in range(episodes)
-        for lesson in episode_lessons(picker, network.table, volumes[i % len(volumes)], 0.9, rng)
+        for example in demonstrations(picker, network.table, volumes[i % len(volumes)], 0.9, rng)
     ]
 
 
@@ -38,26 +38,26 @@ def trained(network):
     return learner, untrained
 
 
-def scores(picker, table, lesson):
-    seen = lesson.links, lesson.moves[lesson.real], lesson.changes[lesson.real]
-    return move_scores(picker.layers, seen, table.tails, table.heads)
+def scores(picker, table, example):
+    obs = example.links, example.moves[example.real], example.changes[example.real]
+    return move_scores(picker.layers, obs, table.tails, table.heads)
 
 
 def test_the_exported_forward_pass_equals_keras(trained, network):
     learner, _ = trained
-    lessons = lessons_of(learner.export(), network)
-    in_keras = learner.network.scores(as_batch(network.table, lessons)[0]).numpy()
-    assert len(lessons) > 5
-    for lesson, expected in zip(lessons, in_keras, strict=True):
-        exported = scores(learner.export(), network.table, lesson)
-        assert exported == pytest.approx(expected[lesson.real], rel=1e-3, abs=1e-3)
+    examples = examples_of(learner.export(), network)
+    in_keras = learner.network.scores(as_batch(network.table, examples)[0]).numpy()
+    assert len(examples) > 5
+    for example, expected in zip(examples, in_keras, strict=True):
+        exported = scores(learner.export(), network.table, example)
+        assert exported == pytest.approx(expected[example.real], rel=1e-3, abs=1e-3)
 
 
 def test_training_lowers_regret_with_one_trace(trained, network):
     learner, untrained = trained
-    lessons = lessons_of(untrained, network, 100)
+    examples = examples_of(untrained, network, 100)
     before, after = (
-        np.mean([each.regrets[scores(picker, network.table, each).argmax()] for each in lessons])
+        np.mean([each.regrets[scores(picker, network.table, each).argmax()] for each in examples])
         for picker in (untrained, learner.export())
     )
     assert after < 0.9 * before
@@ -69,12 +69,12 @@ def test_training_lowers_regret_with_one_trace(trained, network):
 
 def test_an_observation_by_hand():
     topology, volumes = square()
-    demands = Demands.of(PathTable.of(topology, "ecmp"), volumes)
-    state = State.of(demands)
-    moves = shortlist(demands, state)
-    assert demands.decode(moves[:1]) == {(0, 3): (2,)}
-    links, _, changes = observe(demands, state, moves, 1, 0.6)
-    # The move takes 0.6, one stride, off a-b and b-d, and puts it on a-c and c-d.
+    instance = Instance.of(PathTable.of(topology, "ecmp"), volumes)
+    state = State.of(instance)
+    moves = shortlist(state)
+    assert instance.tunnels(moves[:1]) == {(0, 3): (2,)}
+    links, _, changes = observe(state, moves, 1, 0.6)
+    # The move takes 0.6, one unit, off a-b and b-d, and puts it on a-c and c-d.
     assert changes[0] == pytest.approx([-1, -1, 1, 1, 0, 0, 0, 0])
     assert links[:3, 1] == pytest.approx([1, 1 / (1 + 0.4 / 0.6), 1 / 3])
 
@@ -82,18 +82,18 @@ def test_an_observation_by_hand():
 def test_the_choice_depends_on_how_many_tunnels_are_left(network):
     picker, table, differs = load_model(SHIPPED).picker, network.table, 0
     for volumes in network.volumes:
-        demands = Demands.of(table, volumes)
-        states = State.of(demands), State.of(demands)
+        instance = Instance.of(table, volumes)
+        states = State.of(instance), State.of(instance)
         for state, left in zip(states, (3, 30), strict=True):
-            picker.play(table, demands, state, left, 0.9, 3)
-        differs += states[0].routes().tolist() != states[1].routes().tolist()
+            pick(picker.layers, state, left, 0.9, 3)
+        differs += states[0].moves().tolist() != states[1].moves().tolist()
     assert differs
 
 
 def test_the_shortlist_starts_with_the_greedy_move(network):
     for volumes in network.volumes:
-        demands = Demands.of(network.table, volumes)
-        if len(best := greedy(demands, 1)):
-            plans = best, shortlist(demands, State.of(demands))[:1]
-            one, other = (network.table.mlu(volumes, demands.decode(plan)) for plan in plans)
+        instance = Instance.of(network.table, volumes)
+        if len(best := greedy(instance, 1)):
+            plans = best, shortlist(State.of(instance))[:1]
+            one, other = (network.table.mlu(volumes, instance.tunnels(plan)) for plan in plans)
             assert other == pytest.approx(one)

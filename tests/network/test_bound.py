@@ -5,8 +5,8 @@ from scipy import sparse
 from scipy.optimize import linprog
 
 import enero
-from enero.formats.repetita import read_topology, read_traffic
-from enero.solvers.bound import Bound, checked_bound, lower_bound
+from enero.bounds.lower_bound import Bound, checked_bound, lower_bound
+from enero.inputs.sources import as_series, as_topology
 from tests.helpers import instances, random_instance, square
 
 
@@ -52,8 +52,8 @@ def test_no_traffic_has_bound_zero():
 
 @pytest.mark.parametrize("name", ["EliBackbone", "Janetbackbone", "Geant2012", "Interoute"])
 def test_repetita_matrices_have_the_published_bound(repetita, name):
-    topology = read_topology(repetita / f"{name}.graph")
-    volumes = read_traffic(repetita / f"{name}.0000.demands", topology).volumes
+    topology = as_topology(repetita / f"{name}.graph")
+    volumes = as_series(repetita / f"{name}.0000.demands", topology).volumes[0]
     assert lower_bound(topology, volumes).value == pytest.approx(0.9, abs=5e-4)
 
 

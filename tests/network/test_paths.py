@@ -8,7 +8,7 @@ import topohub
 from hypothesis import given
 
 from enero import InputError
-from enero.formats.repetita import read_topology, read_traffic
+from enero.inputs.sources import as_series, as_topology
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from tests.helpers import SHARED, both_ways, instances, square
@@ -101,8 +101,8 @@ def test_a_demand_against_a_one_way_link_is_unroutable():
 def test_ecmp_equals_the_independent_checker(repetita, name, mlu):
     checker = runpy.run_path(str(SHARED / "check_plan.py"))
     graph, demands = repetita / f"{name}.graph", repetita / f"{name}.0000.demands"
-    topology = read_topology(graph)
-    loads = PathTable.of(topology, "ecmp").loads(read_traffic(demands, topology).volumes)
+    topology = as_topology(graph)
+    loads = PathTable.of(topology, "ecmp").loads(as_series(demands, topology).volumes[0])
     links = checker["read_graph"](graph)[1]
     expected = checker["ecmp_loads"](links, checker["read_demands"](demands))
     kept = [load for load, link in zip(expected, links, strict=True) if link.tail != link.head]

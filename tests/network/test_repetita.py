@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from enero import InputError
-from enero.formats.repetita import read_topology, read_traffic
+from enero.inputs.sources import as_series, as_topology
 from enero.network.topology import distinct_labels
 from tests.helpers import square
 
@@ -16,8 +16,8 @@ def edit(path, old, new):
 
 
 def read(graph, demands):
-    topology = read_topology(graph)
-    return topology, read_traffic(demands, topology)
+    topology = as_topology(graph)
+    return topology, as_series(demands, topology)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -29,12 +29,12 @@ def test_reads_what_was_written(square_files, encoding, line_end):
     assert topology.labels == tuple("abcd")
     assert topology.weights.tolist() == [1, 1, 2, 2] * 2
     assert topology.capacities.tolist() == [10] * 8
-    assert traffic.volumes.tolist() == square()[1].tolist()
+    assert traffic.volumes[0].tolist() == square()[1].tolist()
 
 
 def test_columns_go_by_their_header(square_files):
     edit(square_files[0], "weight bw", "bw weight")
-    assert read_topology(square_files[0]).weights.tolist() == [10] * 8
+    assert as_topology(square_files[0]).weights.tolist() == [10] * 8
 
 
 def test_repeats_add_up_and_the_diagonal_is_dropped_with_notes(square_files):
@@ -44,7 +44,7 @@ def test_repeats_add_up_and_the_diagonal_is_dropped_with_notes(square_files):
         "DEMANDS 5\nlabel src dest bw\nx 0 1 1\ny 2 2 9\n",
     )
     _, traffic = read(*square_files)
-    assert (traffic.volumes[0, 1], traffic.volumes.sum(), len(traffic.notes)) == (7, 15, 2)
+    assert (traffic.volumes[0, 0, 1], traffic.volumes.sum(), len(traffic.notes)) == (7, 15, 2)
 
 
 def test_repeated_labels_become_distinct():
@@ -74,7 +74,7 @@ def test_a_fault_names_its_file_and_line(square_files, file, old, new, message):
 
 
 def test_swapped_files_are_explained(square_files):
-    with pytest.raises(InputError, match=r"topology \(.graph\) first"):
+    with pytest.raises(InputError, match=r"topology first"):
         read(*reversed(square_files))
 
 
@@ -90,5 +90,5 @@ def test_any_damage_gives_a_network_or_our_own_error(square_files, file, start, 
     path.write_bytes(whole[:start] + patch + whole[start + length :])
     with contextlib.suppress(InputError):
         topology, traffic = read(*square_files)
-        assert traffic.volumes.shape == (topology.node_count,) * 2
+        assert traffic.volumes.shape[1:] == (topology.node_count,) * 2
     path.write_bytes(whole)

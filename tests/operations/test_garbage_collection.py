@@ -8,12 +8,12 @@ import pytest
 
 import enero
 from enero.agents.catalogue import load_model, save_model
-from enero.formats.stored import digest
+from enero.support.stored import digest
+from enero.support.workspace import tracking_uri
 from enero.tracking.registry import Registry, fetch_model
+from enero.tracking.registry.versions import list_versions, roll_back
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import open_client, run_link, runs_page
-from enero.tracking.versions import list_versions, roll_back
-from enero.workspace import tracking_uri
 from tests.helpers import hand_made_model, run_enero
 from tests.registries import BAD, FAIR, GOOD, RECORD, aliases
 from tests.workspaces import background, fetch, free_port, shell, wait_for
@@ -92,7 +92,7 @@ def test_old_and_new_versions_outlive_their_runs(store, submit):
     assert run_link(store, registry.champion().run_id).endswith("/#/models")  # for the drift check
     assert submit(FAIR) == (1, "rejected")
     assert roll_back(registry) == ("models:/enero/1", "models:/enero/2")
-    assert registry.mirror_champion()[0].digest == hand_made_model(FAIR).digest
+    assert registry.cache_champion()[0].digest == hand_made_model(FAIR).digest
 
 
 def test_a_version_whose_files_are_gone_blocks_nothing(store, submit, caplog):
@@ -105,7 +105,7 @@ def test_a_version_whose_files_are_gone_blocks_nothing(store, submit, caplog):
     assert "The files of version 2 are gone" in run_enero("models").stdout
     with pytest.raises(enero.InputError, match=r"enero/1: Its files are gone.*backup"):
         roll_back(registry)
-    assert registry.mirror_champion() is None
+    assert registry.cache_champion() is None
     assert "The champion is passed over. models:/enero/2: Its files are gone" in caplog.text
     assert submit(FAIR) == (3, "promoted")
     assert "version 2, are gone" in registry.version(3).tags["reason"]

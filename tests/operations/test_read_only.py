@@ -44,7 +44,7 @@ def run(tmp_path):
 def toy(tmp_path, run):
     (package := tmp_path / "site/toy").mkdir()
     for name, text in FILES.items():
-        (package / name).write_text(f"from enero.network.compiled import kernel\n{text}\n")
+        (package / name).write_text(f"from enero.support.compiled import kernel\n{text}\n")
     return package
 
 

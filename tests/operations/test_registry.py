@@ -10,15 +10,14 @@ from mlflow.exceptions import MlflowException
 
 import enero
 from enero.agents.catalogue import save_model
-from enero.credentials import without_secrets
 from enero.datasets.store import read_split
 from enero.evaluation.scores import all_methods, score
-from enero.tracking import lease
-from enero.tracking.promotion import challenge
-from enero.tracking.registry import Registry
+from enero.support.errors import without_secrets
+from enero.tracking.registry import Registry, lock
+from enero.tracking.registry.promotion import challenge
+from enero.tracking.registry.versions import roll_back, rolled_back
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
-from enero.tracking.versions import roll_back, rolled_back
 from tests.helpers import hand_made_model, run_enero, tiny_settings
 from tests.registries import BAD, FAIR, GOOD, RECORD, aliases
 from tests.workspaces import free_port
@@ -44,26 +43,26 @@ def test_listing_and_rolling_back(state, submit, square_files):
 
 
 def test_two_promotions_at_once_leave_the_better_model(state, tiny_data, monkeypatch):
-    """The worse one has found no champion and is about to be crowned, when the better comes."""
+    """The worse one has found no champion and is about to be promoted, when the better comes."""
     heldout, run = read_split(tiny_data / "heldout"), TrackedRun(state, "enero", RECORD)
     entries = {}
     for steepness in (FAIR, GOOD):
         save_model(Path("policy.npz"), model := hand_made_model(steepness))
         version = Registry(state, "enero").register(Path("policy.npz"), run, {})
         entries[steepness] = version, score(heldout, all_methods(model, hand_made_model(0), [3], 0))
-    judged, overtaken, crown = threading.Event(), threading.Event(), Registry.crown
+    judged, overtaken, make_champion = threading.Event(), threading.Event(), Registry.make_champion
 
-    def slow_crown(registry, version):
+    def slowly(registry, version):
         if not judged.is_set():
             judged.set()
             overtaken.wait(3)
-        crown(registry, version)
+        make_champion(registry, version)
 
     def promote(steepness):
         arguments = *entries[steepness], heldout, tiny_settings().promote, {}
         return challenge(Registry(state, "enero"), *arguments)[0]
 
-    monkeypatch.setattr(Registry, "crown", slow_crown)
+    monkeypatch.setattr(Registry, "make_champion", slowly)
     with ThreadPoolExecutor() as pool:
         worse = pool.submit(promote, FAIR)
         assert judged.wait(60)
@@ -74,17 +73,17 @@ def test_two_promotions_at_once_leave_the_better_model(state, tiny_data, monkeyp
 
 
 def test_the_lock_of_a_dead_process_is_taken_over(state, submit, monkeypatch):
-    monkeypatch.setattr(lease, "QUIET_SECONDS", 1.0)
-    Registry(state, "enero").client.create_registered_model("enero" + lease.SUFFIX)
+    monkeypatch.setattr(lock, "QUIET_SECONDS", 1.0)
+    Registry(state, "enero").client.create_registered_model("enero" + lock.SUFFIX)
     assert submit(GOOD) == (1, "promoted")
 
 
 def test_a_dead_lock_that_the_store_cannot_remove_is_an_error_and_no_endless_wait(
     state, monkeypatch
 ):
-    monkeypatch.setattr(lease, "QUIET_SECONDS", 1.0)
+    monkeypatch.setattr(lock, "QUIET_SECONDS", 1.0)
     registry = Registry(state, "enero")
-    registry.client.create_registered_model("enero" + lease.SUFFIX)
+    registry.client.create_registered_model("enero" + lock.SUFFIX)
     refusal = "BEFORE DELETE ON registered_models BEGIN SELECT RAISE(ABORT, 'full'); END"
     with closing(sqlite3.connect(state / "mlflow.db")) as store:
         store.execute(f"CREATE TRIGGER refusal {refusal}")
@@ -94,13 +93,13 @@ def test_a_dead_lock_that_the_store_cannot_remove_is_an_error_and_no_endless_wai
 
 def test_a_holder_that_was_taken_for_dead_moves_no_alias(state, submit):
     submit(GOOD)
-    registry, lock = Registry(state, "enero"), "enero" + lease.SUFFIX
+    registry, name = Registry(state, "enero"), "enero" + lock.SUFFIX
     with registry.locked(), pytest.raises(enero.InputError, match="another took over"):
-        registry.client.delete_registered_model(lock)
-        registry.client.create_registered_model(lock)
-        registry.crown(registry.version(1))
+        registry.client.delete_registered_model(name)
+        registry.client.create_registered_model(name)
+        registry.make_champion(registry.version(1))
     assert aliases(state) == {"champion": 1}
-    assert registry.client.get_registered_model(lock)
+    assert registry.client.get_registered_model(name)
 
 
 def test_a_password_in_an_address_reaches_no_link_and_no_message(state, monkeypatch, square_files):

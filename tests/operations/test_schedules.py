@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import urllib.request
 from datetime import datetime
 
@@ -11,9 +10,10 @@ import psutil
 import pytest
 from ruamel.yaml import YAML
 
-from enero.formats.inputs import as_series, as_topology
+from enero.inputs.sources import as_series, as_topology
 from enero.tracking.registry import Registry
 from tests.helpers import ROOT
+from tests.test_stored_formats import SAMPLES
 from tests.workspaces import (
     QUICK,
     background,
@@ -66,7 +66,7 @@ def serving(workspace, port):
 
 def test_in_a_workspace_of_the_first_release_a_paused_deployment_does_not_run(tmp_path):
     workspace, port = new_workspace(tmp_path / "old", **QUICK), free_port()
-    shutil.copy(ROOT / "tests/operations/first_deployments.txt", workspace / "flows/deployments.py")
+    shell(workspace, "tar", "xzf", SAMPLES / "flows.tar.gz")
     document, api = YAML().load(path := workspace / "prefect.yaml"), f"http://127.0.0.1:{port}/api"
     nightly, weekly, hourly = document["deployments"]
     nightly.update(schedules=[{"interval": 5}], paused=True, concurrency_limit=2)

@@ -8,12 +8,12 @@ from scipy.stats import trim_mean
 
 from enero import InputError
 from enero.agents.catalogue import Model, save_model
-from enero.agents.price.policy import PricePolicy
+from enero.agents.zoo.price.policy import PricePolicy
 from enero.datasets.store import read_split
 from enero.evaluation import comparison
 from enero.evaluation.comparison import Trial, bootstrap_interval, interquartile_mean, trials
+from enero.pipeline.comparison import Result, TrackedComparison
 from enero.settings import load_settings
-from enero.tracking.comparison import Result, TrackedComparison
 from enero.training.results import POLICY, UNTRAINED
 from enero.training.runs import open_run
 from tests.helpers import ROOT, hand_made_model, tiny_settings

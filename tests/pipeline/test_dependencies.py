@@ -1,6 +1,7 @@
 """`dvc repro` notices a change only in what dvc.yaml names."""
 
 import ast
+import re
 import shutil
 from pathlib import Path
 
@@ -9,6 +10,8 @@ import pytest
 from ruamel.yaml import YAML
 
 import enero
+from enero import pipeline
+from enero.agents import catalogue
 from enero.agents.catalogue import SHIPPED
 from enero.training import loop, runs
 from tests.helpers import ROOT, tiny_settings
@@ -19,9 +22,11 @@ LOADED_BY_PATH = {"promote": "served"}
 # A chunk imports these, but they only store files, word errors, end processes or list public names.
 NO_EFFECT_ON_LEARNING = (
     "enero/__init__.py",
-    "enero/formats",
-    "enero/lifeline.py",
-    "enero/network/errors.py",
+    "enero/compat.py",
+    "enero/support/errors.py",
+    "enero/support/processes.py",
+    "enero/support/stored.py",
+    "enero/support/text.py",
 )
 
 
@@ -43,10 +48,13 @@ def files_used(graph, modules):
         module = waiting.pop()
         reached[module] = source = (ROOT / file_of(module)).read_text()
         waiting |= graph.find_modules_directly_imported_by(module)
+        if module.startswith("flows"):  # `enero.pipeline` imports a name's module on first use
+            names = re.findall(r"\bpipeline\.(\w+)", source)
+            waiting |= {pipeline._MODULES[name] for name in names if name in pipeline._MODULES}
+        if module == catalogue.__name__:  # it imports agents by name
+            waiting |= graph.find_descendants("enero.agents.zoo")
         if package := module.rpartition(".")[0]:
             waiting.add(package)
-            if "import_module(" in source:  # by name, as the agents are
-                waiting |= graph.find_descendants(package)
     data = {
         path.relative_to(ROOT)
         for path in (ROOT / "enero").rglob("*.*")

@@ -10,10 +10,9 @@ from enero.agents.catalogue import save_model
 from enero.cli.registry import models
 from enero.datasets.store import read_split, split_hash, write_split
 from enero.evaluation.scores import all_methods, headline, score
-from enero.tracking import promotion
-from enero.tracking.registry import Registry
+from enero.tracking.registry import Registry, promotion
+from enero.tracking.registry.versions import list_versions
 from enero.tracking.runs import TrackedRun
-from enero.tracking.versions import list_versions
 from tests.helpers import hand_made_model, tiny_settings
 from tests.registries import FAIR, GOOD, HISTORY, RECORD
 

@@ -8,7 +8,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from enero import InputError
-from enero.datasets.gravity import gravity_matrix
+from enero.datasets.generated import gravity_matrix
 from enero.datasets.intake import take_in
 from enero.datasets.raw import read_raw, with_settings
 from enero.datasets.splits import build_split

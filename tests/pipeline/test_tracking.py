@@ -6,12 +6,12 @@ import pytest
 
 import enero
 from enero.agents.catalogue import save_model
-from enero.agents.mirror import read_mirror
 from enero.datasets.store import read_split
-from enero.tracking.promotion import challenge_on_own_traffic
+from enero.tracking.champion_cache import cached_champion
 from enero.tracking.registry import Registry
+from enero.tracking.registry.files import EXAMPLE
+from enero.tracking.registry.promotion import challenge_on_own_traffic
 from enero.tracking.runs import TrackedRun
-from enero.tracking.signature import EXAMPLE
 from enero.tracking.store import open_client
 from tests.helpers import hand_made_model, tiny_settings
 from tests.registries import BAD, FAIR, GOOD, HISTORY, RECORD, aliases
@@ -47,7 +47,7 @@ def test_a_succession_of_challengers(state, submit):
 def test_planning_follows_an_alias_that_was_moved_by_hand(state, submit, square_files):
     submit(FAIR), submit(GOOD)
     assert enero.optimize(*square_files).model == "models:/enero/2 (champion)"
-    assert read_mirror(state)
+    assert cached_champion(state)
     open_client(state).set_registered_model_alias("enero", "champion", "1")
     assert enero.optimize(*square_files).model == "models:/enero/1 (champion)"
     assert enero.optimize(*square_files, model="models:/enero@previous").model == "models:/enero/1"

@@ -11,9 +11,8 @@ from enero import InputError
 from enero.agents.catalogue import save_model
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
-from enero.training.loop import train_until
+from enero.training.loop import Trainer, train_until
 from enero.training.runs import open_run
-from enero.training.trainee import Trainee
 from tests.helpers import ignore, tiny_settings
 
 SETTINGS = tiny_settings(train__iterations=4, train__environments=4)
@@ -89,12 +88,12 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(undisturbed, tmp_path)
 def test_training_starts_only_from_a_model_of_the_same_depth(tiny_data, agent, size):
     settings = tiny_settings(agent__name=agent, agent__enero__quotas={"Goodnet": 1})
     settings = settings.changed({size: 2}, "test")
-    save_model(Path("start.npz"), start := Trainee(settings, tiny_data).model)
+    save_model(Path("start.npz"), start := Trainer(settings, tiny_data).model)
     settings = settings.changed({"train.start_from": "start.npz", "train.seed": 1}, "test")
-    assert Trainee(settings, tiny_data).model.digest == start.digest
+    assert Trainer(settings, tiny_data).model.digest == start.digest
     for depth in (1, 3):
         with pytest.raises(InputError, match=r"start_from.*do not fit"):
-            Trainee(settings.changed({size: depth}, "test"), tiny_data)
+            Trainer(settings.changed({size: depth}, "test"), tiny_data)
 
 
 def test_divergence_stops_the_run_and_saves_nothing(tiny_data, tmp_path):

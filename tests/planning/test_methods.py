@@ -6,10 +6,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import enero
+from enero.bounds.lower_bound import lower_bound
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from enero.planning.options import METHODS
-from enero.solvers.bound import lower_bound
 from tests.helpers import (
     both_ways,
     check_plan,

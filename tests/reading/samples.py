@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from openpyxl import Workbook
 
-from enero.formats.inputs import as_series, as_topology
-from enero.formats.reading import Reading
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_series, as_topology
 from tests.helpers import square
 
 EDGES = [("a", "b", 1), ("b", "d", 1), ("a", "c", 2), ("c", "d", 2)]

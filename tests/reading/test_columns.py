@@ -8,8 +8,8 @@ import pytest
 
 import enero
 from enero import InputError
-from enero.formats.inputs import as_topology
-from enero.formats.reading import Reading
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_topology
 from tests.helpers import run_enero
 from tests.reading.samples import links_of, said, saved, series_of, topology_of, workbook
 

@@ -8,8 +8,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from enero import InputError
-from enero.formats import limits
-from enero.formats.inputs import as_series, as_topology
+from enero.inputs.sources import as_series, as_topology
+from enero.support.text import BYTES
 from tests.reading.samples import BOOK, TOPOLOGIES, TRAFFIC, npy, saved, series_of, topology_of
 
 PATCHES = st.binary(max_size=4) | st.sampled_from(
@@ -80,13 +80,13 @@ def test_limits(content, message):
 
 def test_a_huge_file_is_refused_unread():
     with saved("").open("wb") as file:
-        file.truncate(limits.BYTES.most + 1)
+        file.truncate(BYTES.most + 1)
     with pytest.raises(InputError, match="bytes in a file"):
         as_topology("input")
 
 
 def test_a_workbook_is_measured_unpacked(monkeypatch):
-    monkeypatch.setattr(limits, "BYTES", limits.BYTES._replace(most=100_000))
+    monkeypatch.setattr("enero.inputs.files.workbooks.BYTES", BYTES._replace(most=100_000))
     packed = io.BytesIO(BOOK)
     with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("filler", bytes(100_000))

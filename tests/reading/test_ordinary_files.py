@@ -8,9 +8,9 @@ import pytest
 
 import enero
 from enero import InputError
-from enero.formats.files import kind_of
-from enero.formats.inputs import as_topology
-from enero.formats.reading import Reading
+from enero.inputs.files.detect import kind_of
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_topology
 from tests.helpers import SHARED, run_enero, square
 from tests.reading.samples import (
     ARCS,

@@ -4,9 +4,9 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from enero.formats.files import read_file
-from enero.formats.inputs import as_series, as_topology
-from enero.formats.reading import Reading
+from enero.inputs.files.detect import read_file
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_series, as_topology
 from enero.network.paths import PathTable
 from tests.helpers import SHARED
 

@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from enero import InputError
-from enero.formats.inputs import as_topology
-from enero.formats.reading import Reading
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_topology
 from tests.helpers import square
 from tests.reading.samples import SNDLIB, TOPOLOGIES, links_of, said, topology_of
 

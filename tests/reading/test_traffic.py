@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 
 from enero import InputError
-from enero.formats.files import kind_of
-from enero.formats.inputs import as_series, as_topology
-from enero.formats.reading import Reading
-from enero.formats.units import mixed_units_warning
+from enero.inputs.files.detect import kind_of
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_series, as_topology
+from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable
 from tests.helpers import run_enero, square
 from tests.reading.samples import (

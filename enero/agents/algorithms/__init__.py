@@ -1,0 +1,1 @@
+"""Learning algorithms that serve any network: PPO, DQN and imitation."""

@@ -1,1 +1,0 @@
-"""Value-based: Q-values on the `price` trunk."""

@@ -1,1 +1,0 @@
-"""The published agent: message passing scores one graph for each candidate."""

@@ -1,0 +1,1 @@
+"""ENERO's episode: the reinforcement-learning environment."""

@@ -1,0 +1,1 @@
+"""Value-based: Q-values on the `price` encoder."""

@@ -1,0 +1,1 @@
+"""Simple and exact methods, for comparison with the search."""

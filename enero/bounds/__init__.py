@@ -1,0 +1,1 @@
+"""Lower bounds on the MLU, which prove how close to optimal a plan is."""

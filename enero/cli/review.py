@@ -1,0 +1,112 @@
+"""`enero failures` and `enero report`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, echo
+
+from enero.cli import options
+from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
+from enero.cli.output import printable, save, show_notes
+from enero.cli.startup import start_kernels
+from enero.inputs.options import AS_WRITTEN, Reading
+
+if TYPE_CHECKING:
+    from enero.review.review import Review
+
+_LOSS = (
+    "In {} of them a tunnel loses traffic, since a head-end does not see that a later segment has "
+    "no path. A plan made with --max-midpoints 1 has no second midpoint to lose."
+)
+
+_BOUND_SECONDS = 20
+
+
+@with_reading
+def failures(
+    topology: TopologyArgument,
+    traffic: TrafficArgument,
+    plan: options.PlanArgument,
+    as_json: options.Json = False,
+    reading: Reading = AS_WRITTEN,
+) -> None:
+    """Show the MLU after each single link or node failure, with a plan's tunnels and without."""
+    start_kernels()
+    from enero.review.review import review_plan
+
+    review = review_plan(topology, traffic, plan, reading)
+    show_notes(review.warnings)
+    echo(json.dumps(review.failures_document(), indent=2) if as_json else _summary(review))
+
+
+def _summary(review: "Review") -> str:
+    from enero.review.tables import failure_rows
+
+    rows = failure_rows(review)
+    names = [f"{row['kind']} {printable(row['name'])}" for row in rows]
+    width = min(max(18, *map(len, names)), 50)
+
+    def line(name: str, before: float, after: float, *remarks: str) -> str:
+        return f"{name:{width}} {before:10.4f} {after:10.4f}  {'; '.join(remarks)}".rstrip()
+
+    lines = [f"{'MLU after':{width}} {'No tunnels':>10} {'With plan':>10}"]
+    for name, row in zip(names, rows, strict=True):
+        remarks = {
+            "WORSE": row["worse"],
+            f"LOST in tunnels: {row['lost_demands']} (volume {row['lost_volume']:g})": row[
+                "lost_demands"
+            ],
+            f"broken tunnels: {row['broken_tunnels']}": row["broken_tunnels"],
+            f"demands cut off: {row['cut_off_demands']} (volume {row['cut_off_volume']:g}), "
+            f"to or from {printable(row['cut_off_at'])}": row["cut_off_demands"],
+        }
+        said = (remark for remark, applies in remarks.items() if applies)
+        lines.append(line(name, row["mlu_igp"], row["mlu_plan"], *said))
+    losing = sum(bool(row["lost_demands"]) for row in rows)
+    return "\n".join(
+        [
+            *lines,
+            "",
+            line("No failure", review.mlu("before"), review.mlu("after")),
+            *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in ("link", "node")),
+            f"The plan makes {sum(row['worse'] for row in rows)} of {len(rows)} failures worse.",
+            *([_LOSS.format(losing)] if losing else []),
+        ]
+    )
+
+
+@with_reading
+def report(
+    topology: TopologyArgument,
+    traffic: TrafficArgument,
+    plan: options.PlanArgument,
+    output: Annotated[Path, Option("--output", "-o", help="The page.")] = Path("report.html"),
+    csv: Annotated[
+        Path | None, Option(help="A folder for tunnels.csv, links.csv and failures.csv.")
+    ] = None,
+    reading: Reading = AS_WRITTEN,
+) -> None:
+    """Write a plan as one HTML page: maps before and after, tunnels, links and failures."""
+    start_kernels()
+    from enero.bounds.lower_bound import checked_bound, series_bound
+    from enero.review.report import report_page
+    from enero.review.review import review_plan
+    from enero.review.tables import csv_files
+
+    review = review_plan(topology, traffic, plan, reading)
+    igp_loads = review.table.series_loads(review.series)
+    # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
+    loads = igp_loads + review.loads["after"][:, None] * review.topology.costed_out[:, None]
+    bound = series_bound(review.topology, review.series, loads, _BOUND_SECONDS).value
+    bound, doubts = checked_bound(bound, review.mlu("after"))
+    review = replace(review, warnings=(*review.warnings, *doubts))
+    show_notes(review.warnings)
+    title = f"{Path(plan).name} on {Path(topology).name}"
+    files = {output: report_page(review, title, bound).encode(errors="replace")}
+    if csv:
+        files |= {csv / name: data for name, data in csv_files(review).items()}
+    for path, data in files.items():
+        save(path, data, (topology, traffic, plan))
+        echo(f"Wrote {path}")

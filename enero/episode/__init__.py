@@ -1,1 +1,0 @@
-"""The reinforcement-learning environment, batched."""

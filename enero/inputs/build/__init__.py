@@ -1,0 +1,1 @@
+"""Turns records into a `Topology` and a `Series`, and notes every assumption."""

@@ -1,0 +1,176 @@
+"""From any format's records to a topology, with a note for each assumption."""
+
+import math
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from enero.inputs import limits
+from enero.inputs.build.capacities import capacities_of
+from enero.inputs.build.link_states import bundle_names, in_service, two_way_records
+from enero.inputs.build.weights import weights_of
+from enero.inputs.options import LINK_ROLES, TRAFFIC_ROLES, Reading
+from enero.inputs.records import Network, Node
+from enero.inputs.tables.columns import NAMES, Header, require_mapped, unused_note
+from enero.inputs.values.names import natural_key
+from enero.network.topology import UNUSABLE_METRIC, Link, Topology
+from enero.support.errors import InputError, errors_at, suggestion
+
+
+class _Member(NamedTuple):
+    """One direction of a record."""
+
+    tail: int
+    head: int
+    capacity: float
+    weight: float  # NaN for a member of a bundle that leaves it to the others
+    bundle: str
+    edge: int
+
+
+def build_topology(network: Network, reading: Reading) -> Topology:
+    limits.NODES.check(len(network.nodes), network.place)
+    limits.LINKS.check(len(network.edges), network.place)
+    nodes, notes = network.nodes, list(network.notes)
+    if not network.from_python and all(node.id.isdecimal() for node in nodes):
+        nodes = sorted(nodes, key=lambda node: natural_key(node.id))
+    position = _positions(nodes, network)
+    header = Header(
+        network.headers(), {**reading.without(TRAFFIC_ROLES).roles, **network.roles}, network.place
+    )
+    header.used.update(network.end_columns)
+    for_links = (name for name, role in reading.roles.items() if role in LINK_ROLES)
+    require_mapped(for_links, header.headers, network.place)
+    links, unit = _links(network, header, position, reading, notes)
+    pairs = {link[:2] for link in links}
+    if one_way := sum(pair[::-1] not in pairs for pair in pairs):
+        notes.append(f"Each link is one direction. Links with no way back: {one_way}.")
+    if 0 < (unnamed := sum(not node.label for node in nodes)) < len(nodes):
+        notes.append(f"Nodes with no label go by their id: {unnamed}.")
+    header.note_unused("links' columns", notes)
+    if unused := {name for node in nodes for name in node.unused}:
+        notes.append(unused_note("nodes' attributes", unused))
+    with errors_at(network.place):
+        labels = [node.label or node.id for node in nodes]
+        topology = Topology.from_links(
+            labels,
+            [Link(*link[:4]) for link in links],
+            _coordinates(nodes),
+            list(dict.fromkeys(notes)),
+        )
+    mapped = tuple(column.header for column in header.columns if column.mapped)
+    topology = replace(topology, notes=(*topology.notes, *_costed_out_note(topology)))
+    return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped)
+
+
+def _costed_out_note(topology: Topology) -> list[str]:
+    if not (costed_out := topology.costed_out).any():
+        return []
+    example = " to ".join(map(repr, topology.ends(int(costed_out.argmax()))))
+    note = f"Links that are costed out: {costed_out.sum()}, such as {example}."
+    if routers := sorted(set(topology.tails) - set(topology.tails[~costed_out])):
+        names = ", ".join(repr(topology.labels[node]) for node in routers[:10])
+        note += f" Routers that are costed out: {names}{' and more' * (len(routers) > 10)}."
+    return [f"{note} No tunnel crosses them, unless the IGP's own path does."]
+
+
+def _positions(nodes: list[Node], network: Network) -> dict[str, int]:
+    position = {node.id: index for index, node in enumerate(nodes)}
+    if len(position) < len(nodes) or ("" in position and not network.from_python):
+        id = "" if "" in position else Counter(node.id for node in nodes).most_common(1)[0][0]
+        cause = f"Two nodes have the id {id!r}" if id else "A node has no id"
+        raise InputError(f"{network.place}: {cause}. Give each node its own.")
+    for index, edge in enumerate(network.edges):
+        for end in (edge.source, edge.target):
+            if end not in position:
+                raise InputError(
+                    f"{network.where(index)}: The link ends at {end!r}, which is no node's id."
+                    + (suggestion(end, position) or " Give both its ends, and add their nodes.")
+                )
+    return position
+
+
+def _links(
+    network: Network, header: Header, position: dict[str, int], reading: Reading, notes: list[str]
+) -> tuple[list[_Member], float | None]:
+    """The directed links that the IGP uses, and the unit of their capacities."""
+    # Loops and links out of service go before capacities are read, so that they need none.
+    edges = [edge for edge in network.edges if edge.source != edge.target]
+    if loops := len(network.edges) - len(edges):
+        notes.append(f"Links from a node to itself were dropped: {loops}.")
+    network = replace(network, edges=edges)
+    if not any(working := in_service(network, header, reading, notes)):
+        raise InputError(f"{network.place}: The network has no links in service. Give it one.")
+    by_direction = header.named(NAMES["capacity"] + NAMES["weight"])
+    has_reverse = any(column.direction == "reverse" for column in by_direction)
+    two_way = list(compress(two_way_records(network, header, reading, has_reverse, notes), working))
+    network = replace(network, edges=list(compress(edges, working)))
+    bundles = bundle_names(network, header)
+    capacities, unit = capacities_of(network, header, reading, notes)
+    weights = weights_of(network, header, reading, bundles, notes)
+    groups = []
+    for at, (edge, capacity, weight) in enumerate(
+        zip(network.edges, capacities.T.tolist(), weights.T.tolist(), strict=True)
+    ):
+        ends = position[edge.source], position[edge.target]
+        groups.append([_Member(*ends, capacity[0], weight[0], bundles[at], at)])
+        if two_way[at]:
+            groups[-1].append(_Member(*ends[::-1], capacity[1], weight[1], bundles[at], at))
+    if network.sort_links:
+        groups = sorted(map(sorted, groups), key=lambda group: [link[:4] for link in group])
+    links = _merge_bundles([link for group in groups for link in group], network, notes)
+    if reading.weight_rule == "inverse-capacity":
+        highest = max(link.capacity for link in links)
+        return [link._replace(weight=highest / link.capacity) for link in links], unit
+    usable = [link for link in links if link.weight != UNUSABLE_METRIC]
+    if count := len(links) - len(usable):
+        notes.append(
+            f"IS-IS does not use a link whose metric is {UNUSABLE_METRIC}. Directions left out "
+            f"for that: {count}."
+        )
+    return usable, unit
+
+
+def _merge_bundles(links: list[_Member], network: Network, notes: list[str]) -> list[_Member]:
+    """The IGP sees a bundle as one next hop, with the capacity of all its members."""
+    groups: dict[object, list[_Member]] = defaultdict(list)
+    for at, link in enumerate(links):
+        groups[(link.tail, link.head, link.bundle) if link.bundle else at].append(link)
+    merged = []
+    for members in groups.values():
+        first, weights = members[0], {link.weight for link in members if link.weight > 0}
+        if len(weights) != 1:
+            raise InputError(
+                f"{network.link(members[-1].edge)} is in a bundle whose members give "
+                f"{len(weights)} weights. A bundle has one: correct them."
+            )
+        if first.bundle == "0" and members[1:]:
+            raise InputError(
+                f"{network.link(first.edge)} is in the bundle 0, which may mean none. Give the "
+                "bundle another name, or leave the cells empty."
+            )
+        capacity = sum(link.capacity for link in members)
+        merged.append(first._replace(capacity=capacity, weight=weights.pop()))
+    if bundled := [members for members in groups.values() if members[1:]]:
+        notes.append(
+            f"The members of a bundle were taken as one link with their total capacity. "
+            f"Directions of bundles: {len(bundled)}, with {sum(map(len, bundled))} members."
+        )
+    return merged
+
+
+def _coordinates(nodes: list[Node]) -> np.ndarray | None:
+    points = np.array([(_number(node.x), _number(node.y)) for node in nodes])
+    known = np.isfinite(points).all(axis=1)
+    points[~known] = np.nan
+    return points if known.any() else None
+
+
+def _number(value: object) -> float:
+    try:
+        return float(str(value))
+    except ValueError:
+        return math.nan

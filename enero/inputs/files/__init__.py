@@ -1,0 +1,1 @@
+"""One reader for each format. A reader turns bytes into `records`, and assumes nothing."""

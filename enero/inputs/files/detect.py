@@ -1,0 +1,77 @@
+"""Tells a file's format by its content, and calls its reader. A new format gets a branch here."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from enero.inputs.files import gml, repetita, sndlib
+from enero.inputs.files.delimited import read_delimited
+from enero.inputs.files.graphml import read_graphml
+from enero.inputs.files.node_link import read_json
+from enero.inputs.files.objects import read_npy
+from enero.inputs.files.workbooks import read_workbook
+from enero.inputs.files.xml_tree import parse_xml
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.inputs.records import Contents
+from enero.support.text import decode, encoding_of, read_bytes
+
+Kind = Literal["topology", "traffic", "both", "neither"]
+
+_HEAD_BYTES = 65_536
+_PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
+_TRAFFIC_NAME = re.compile(r"demand|traffic|matri|flow|(?<![a-z])tm(?![a-z])", re.IGNORECASE)
+
+
+def read_file(path: Path, reading: Reading = AS_WRITTEN) -> Contents:
+    data = read_bytes(path)
+    if data.startswith(b"\x93NUMPY"):
+        return read_npy(path)
+    if data.startswith(b"PK\x03\x04"):
+        return read_workbook(data, path, reading)
+    if data.startswith(_PACKED):
+        return Contents(otherwise="It is compressed. Unpack it.")
+    if data.startswith(b"\xd0\xcf\x11\xe0"):
+        return Contents(otherwise="This is an old or locked workbook. Save it as .xlsx or CSV.")
+    head = data[:_HEAD_BYTES].decode(encoding_of(data, reading.encoding), errors="replace").lstrip()
+    if not head:
+        return Contents(otherwise="The file is empty. Export it again.")
+    if head.startswith("```"):
+        return Contents(otherwise="It starts with a Markdown code fence. Remove the ``` lines.")
+    if "\0" in head:
+        return Contents(
+            otherwise="It holds NUL bytes, so it is not UTF-8 text. Give its --encoding."
+        )
+    if re.match(r"<(\?xml|!|(\w+:)?(graphml|network)\b)", head):
+        return _read_xml(data, path)
+    if re.match(r'\{|/[/*].*\s+\{|\[\s*[]\[{"\d]', head):
+        return read_json(decode(data, path, reading.encoding), path)
+    for pattern, read in (
+        (sndlib.START, sndlib.read_sndlib_native),
+        (repetita.SECTION, repetita.read_repetita),
+    ):
+        if pattern.search(head):
+            return read(decode(data, path, reading.encoding), path)
+    if gml.START.search(head):
+        return gml.read_gml(data, path, reading.encoding)
+    return read_delimited(data, head, path, reading)
+
+
+def kind_of(path: Path, reading: Reading = AS_WRITTEN) -> Kind:
+    """What a file holds, with no topology needed. A damaged file raises `InputError`."""
+    contents = read_file(path, reading)
+    if contents.undecided:  # source, destination and `bw` could be links or demands
+        return "traffic" if _TRAFFIC_NAME.search(f"{path.parent.name}/{path.name}") else "topology"
+    if contents.network:
+        return "topology" if contents.traffic is None else "both"
+    return "neither" if contents.traffic is None else "traffic"
+
+
+def _read_xml(data: bytes, path: Path) -> Contents:
+    root = parse_xml(data, path)
+    if root.tag == "graphml":
+        return read_graphml(root, path)
+    if root.tag == "network" and any(
+        root.find(tag) is not None for tag in ("networkStructure", "demands")
+    ):
+        return sndlib.read_sndlib_xml(root, path)
+    return Contents(otherwise=f"This XML holds <{root.tag}>. Give GraphML or an SNDlib network.")

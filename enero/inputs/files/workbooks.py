@@ -1,0 +1,79 @@
+"""Excel workbooks. The first visible sheet of links, and the first of traffic, are read."""
+
+import io
+import warnings
+import zipfile
+from pathlib import Path
+from typing import Any
+
+from enero.inputs import limits
+from enero.inputs.options import Reading
+from enero.inputs.records import Contents, Demands, Network, Table
+from enero.inputs.tables.detect import TOP_ROWS, UNKNOWN, read_table
+from enero.inputs.values.names import as_name
+from enero.inputs.values.quantities import is_blank, is_quantity
+from enero.support.errors import InputError
+from enero.support.text import BYTES
+
+
+def read_workbook(data: bytes, path: Path, reading: Reading) -> Contents:
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            if "[Content_Types].xml" not in archive.namelist():
+                return Contents(otherwise="This is a zip archive, not an .xlsx file. Unpack it.")
+            # zipfile never unpacks more than a member's declared size.
+            BYTES.check(sum(member.file_size for member in archive.infolist()), path)
+        tables = _tables(data, path)
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl passes on whatever damage raises inside it
+        raise InputError(
+            f"{path}: This is not an intact workbook ({error!s:.100}). Save it again as .xlsx."
+        ) from None
+    sheets = [read_table(table, reading) for table in tables]
+    networks = [each for each in sorted(sheets, key=lambda each: each.undecided) if each.network]
+    # Of two sheets that could be either, the first is links and the second is traffic.
+    traffic = [each for each in sheets if each.traffic is not None]
+    traffic.sort(key=lambda each: each.undecided and any(each is first for first in networks[:1]))
+    traffic.sort(key=lambda each: isinstance(each.traffic, Table) and not _is_matrix(each.traffic))
+    network = networks[0].network if networks else None
+    demands = traffic[0].traffic if traffic else None
+    for part in (network, demands):
+        if len(tables) > 1 and isinstance(part, Network | Demands | Table):
+            part.notes.append(f"Of {len(tables)} sheets, one was read: {part.place}.")
+    undecided = bool(networks and traffic and networks[0] is traffic[0])
+    return Contents(network, demands, sheets[0].otherwise if sheets else UNKNOWN, undecided)
+
+
+def _is_matrix(table: Table) -> bool:
+    """Unlike a sheet of nodes or remarks, it has the same names across and down, or none."""
+    rows = [cells[:TOP_ROWS] for _, cells in table.rows[:TOP_ROWS]]
+    across = [{cell for cell in cells[1:] if not is_blank(cell)} for cells in rows]
+    if len(across[-1]) > 1 and all(map(is_quantity, set().union(*across))):
+        return True
+    firsts = [next(filter(None, cells), "") for cells in rows]
+    return any(len(names.intersection(firsts[at + 1 :])) > 1 for at, names in enumerate(across))
+
+
+def _tables(data: bytes, path: Path) -> list[Table]:
+    from openpyxl import load_workbook
+
+    tables, count = [], 0
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # about styles and extensions, which do not matter here
+        book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+        sheets: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        for sheet in sheets:
+            sheet.reset_dimensions()  # which some writers get wrong
+            rows = []
+            for number, values in enumerate(sheet.iter_rows(values_only=True), start=1):
+                count += len(values) + 1
+                limits.ITEMS.check(count, path)
+                if any(cells := [as_name(value) for value in values]):
+                    rows.append((number, cells))
+            if rows:
+                width = max(len(cells) for _, cells in rows)
+                limits.ITEMS.check(width * len(rows), path)
+                rows = [(number, cells + [""] * (width - len(cells))) for number, cells in rows]
+                tables.append(Table(f"{path}, sheet {sheet.title!r}", rows, numbering="row"))
+    return tables

@@ -1,0 +1,86 @@
+"""YAML whose values stay text, so that `007` and `NO` are names, and know their own line."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode, YAMLError
+
+from enero.support.errors import InputError, errors_at, suggestion
+from enero.support.text import read_text
+
+Parsed = TypeVar("Parsed")
+
+
+@dataclass(frozen=True)
+class Located:
+    node: Node
+    place: str
+    path: Path | str
+
+    @property
+    def is_blank(self) -> bool:
+        plain = isinstance(self.node, ScalarNode) and not self.node.style
+        return plain and self.node.value in ("", "~", "null")
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.node, SequenceNode)
+
+    def error(self, complaint: str) -> InputError:
+        return InputError(f"{self.place}: {complaint}")
+
+    def value(self, parse: Callable[[str], Parsed]) -> Parsed:
+        if not isinstance(self.node, ScalarNode):
+            raise self.error("This is a list or has keys. Give one value.")
+        with errors_at(self.place):
+            return parse(self.node.value.strip())
+
+    def items(self) -> list["Located"]:
+        """A lone value counts as a list of one."""
+        nodes = self.node.value if self.is_list else [self.node]
+        return [Located(node, self.place, self.path) for node in nodes]
+
+    def values(self, parse: Callable[[str], Parsed]) -> tuple[Parsed, ...]:
+        if not (items := self.items()):
+            raise self.error("The list is empty. Fill it in, or leave the key out.")
+        return tuple(item.value(parse) for item in items)
+
+    def entries(self, known: Collection[str] | None = None) -> dict[str, "Located"]:
+        if self.is_blank:
+            return {}
+        if not isinstance(self.node, MappingNode):
+            raise self.error("There are no keys here. Write lines of 'key: value'.")
+        entries: dict[str, Located] = {}
+        for key_node, node in self.node.value:
+            key, line = key_node.value, f"{self.path}, line {key_node.start_mark.line + 1}"
+            if not isinstance(key, str):
+                raise InputError(f"{line}: This key is not text. Put it in quotes.")
+            if key in entries:
+                raise InputError(f"{line}: {key!r} is given twice. Keep one of the two.")
+            if known is not None and key not in known:
+                remedy = suggestion(key, known) or f" Use {', '.join(known)}."
+                raise InputError(f"{line}: The key {key!r} is unknown here.{remedy}")
+            entries[key] = Located(node, f"{line}, {key!r}", self.path)
+        return entries
+
+
+def read_yaml(path: Path) -> Located:
+    return parse_yaml(read_text(path), path)
+
+
+def parse_yaml(text: str, path: Path | str) -> Located:
+    try:
+        node = YAML(typ="base", pure=True).compose(text)
+    # ruamel.yaml raises built-in errors for bad escapes and unknown versions.
+    except (YAMLError, RecursionError, ValueError, OverflowError, AssertionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        place = f"{path}, line {mark.line + 1}" if mark else path
+        cause = getattr(error, "problem", None) or str(error).partition("\n")[0]
+        raise InputError(
+            f"{place}: This is not YAML ({cause}). Indent with spaces, and quote odd names."
+        ) from None
+    if node is None:
+        raise InputError(f"{path}: The file is empty. Write lines of 'key: value'.")
+    return Located(node, str(path), path)

@@ -1,0 +1,125 @@
+"""The options that tell the readers about a user's files, such as units and column names."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+
+from enero.inputs.values.units import factor_of, rate_of
+from enero.support.errors import InputError
+
+ENDS = ("source", "destination")
+LINK_ROLES = (
+    "capacity",
+    "reverse-capacity",
+    "weight",
+    "reverse-weight",
+    "status",
+    "bundle",
+    "directed",
+)
+TRAFFIC_ROLES = ("volume", "time")
+ROLES = (*ENDS, *LINK_ROLES, *TRAFFIC_ROLES, "unit", "ignore")
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Each field is a command-line option, and a keyword of the Python calls, of the same name."""
+
+    default_capacity: str | float | None = None
+    capacity_unit: str | None = None
+    traffic_unit: str | float | None = None
+    weights: str | None = None
+    links: str | None = None
+    matrix: str | int | None = None
+    drop_unroutable: bool = False
+    column: Mapping[str, str] | Sequence[str] | None = None  # roles by name, or "NAME=ROLE"
+    in_service: Sequence[str] | None = None  # statuses, as a list or with commas between
+    encoding: str | None = None
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """What `column` says, by the columns' names."""
+        if isinstance(self.column, Mapping):
+            pairs = [(str(name), "=", str(role)) for name, role in self.column.items()]
+        else:
+            pairs = [str(entry).rpartition("=") for entry in _listed(self.column)]
+        return {
+            name.strip(): re.sub("[_ ]", "-", role.strip().lower()).replace("metric", "weight")
+            for name, _, role in pairs
+        }
+
+    def without(self, roles: Sequence[str]) -> "Reading":
+        """The links and the traffic may each have a column of one name, with another meaning."""
+        kept = {name: role for name, role in self.roles.items() if role not in roles}
+        return replace(self, column=kept)
+
+    @property
+    def statuses(self) -> list[str]:
+        return [part.strip() for each in _listed(self.in_service) for part in str(each).split(",")]
+
+    @property
+    def weight_rule(self) -> str:
+        rule = (self.weights or "").lower().replace("_", "-")
+        return "inverse-capacity" if rule == "inverse" else rule
+
+    def __post_init__(self) -> None:
+        self._require(
+            "default_capacity",
+            _is_rate(self.default_capacity) or _is_factor(self.default_capacity),
+            "a speed above zero, such as 10G, OC-192 or 10000",
+        )
+        self._require(
+            "capacity_unit", _is_rate(self.capacity_unit), "a unit such as bps, Mbps or Gbit/s"
+        )
+        self._require(
+            "traffic_unit",
+            _is_rate(self.traffic_unit) or _is_factor(self.traffic_unit),
+            "a unit such as kbps or 100B/5min, or a factor above zero",
+        )
+        self._require("weights", _is_text(self.weights), "a column, hops or inverse-capacity")
+        self._require("links", self.links in ("once", "directed"), "once or directed")
+        chosen = _is_text(self.matrix) or isinstance(self.matrix, Integral)
+        self._require(
+            "matrix",
+            chosen and not str(self.matrix).startswith("-"),
+            "a number from 0, a range such as 0:24, or a matrix's time",
+        )
+        self._require(
+            "column",
+            all(name and role in ROLES for name, role in self.roles.items()),
+            f"NAME=ROLE, where the role is one of {', '.join(ROLES)}",
+        )
+        self._require("in_service", all(self.statuses), "statuses, such as active,testing")
+        self._require("encoding", _is_encoding(self.encoding), "one such as cp1252 or latin-1")
+
+    def _require(self, field: str, good: bool, wanted: str) -> None:
+        if (value := getattr(self, field)) is not None and not good:
+            raise InputError(f"--{field.replace('_', '-')} is {value!r}. Give {wanted}.")
+
+
+def _listed(value: object) -> Sequence[object]:
+    return () if value is None else value if isinstance(value, list | tuple) else [value]
+
+
+def _is_encoding(value: object) -> bool:
+    try:
+        return bool("a".encode(str(value)))
+    except (LookupError, ValueError):
+        return False
+
+
+def _is_rate(value: object) -> bool:
+    return 0 < (rate_of(str(value)) or 0) < math.inf
+
+
+def _is_factor(value: object) -> bool:
+    return 0 < (factor_of(str(value)) or 0) < math.inf
+
+
+def _is_text(value: object) -> bool:
+    return isinstance(value, str) and bool(value.strip())
+
+
+AS_WRITTEN = Reading()

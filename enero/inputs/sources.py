@@ -1,0 +1,121 @@
+"""The entry points of reading: a path, graph, frame or array becomes a `Topology` or a `Series`."""
+
+import os
+import sys
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from enero.inputs.build.demands import matrices_of_array, numbers_mislead, order_note
+from enero.inputs.build.series import build_series, gravity_series, matrices_in
+from enero.inputs.build.topology import build_topology
+from enero.inputs.files.detect import read_file
+from enero.inputs.files.node_link import COLLECTIONS, read_hub
+from enero.inputs.files.objects import (
+    demands_of_frame,
+    network_of_array,
+    network_of_frame,
+    network_of_graph,
+)
+from enero.inputs.folders import files_in, matrices_in_files
+from enero.inputs.options import AS_WRITTEN, LINK_ROLES, TRAFFIC_ROLES, Reading
+from enero.inputs.records import Contents, Matrix, Network, Table
+from enero.inputs.tables.columns import require_mapped
+from enero.inputs.tables.headerless import bare_links, lists_numbered_pairs
+from enero.network.topology import Topology
+from enero.network.traffic import Series, routable_only
+from enero.support.errors import InputError
+
+_ORDER = "Give the topology first and the traffic second."
+
+
+def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
+    if isinstance(source, Topology):
+        return source
+    return build_topology(_network(source, reading.without(TRAFFIC_ROLES)), reading)
+
+
+def as_series(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> Series:
+    """A `Series` has been read already, so it is only checked for demands with no path."""
+    series = source if isinstance(source, Series) else read_series(source, topology, reading)
+    return routable_only(series, topology, reading.drop_unroutable, place_of(source, "traffic"))
+
+
+def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
+    """With any demands that have no path still in it."""
+    if isinstance(source, str) and source == "gravity":
+        require_mapped(reading.roles, topology.mapped_columns, "topology")
+        return gravity_series(topology)
+    notes: list[str] = []
+    matrices = _matrices(source, topology, reading.without(LINK_ROLES), notes)
+    return build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
+
+
+def place_of(source: Any, otherwise: str) -> str:
+    """What to call an input in a message."""
+    return str(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def _network(source: Any, reading: Reading) -> Network:
+    if isinstance(source, str | os.PathLike):
+        contents = _contents(source, reading)
+        if contents.network:
+            return contents.network
+        if contents.traffic is None:
+            raise InputError(f"{source}: {contents.otherwise}")
+        table = contents.traffic
+        if isinstance(table, Table) and (contents.undecided or lists_numbered_pairs(table.rows)):
+            return bare_links(table, reading)
+        raise InputError(
+            f"{source}: It looks like traffic, and lists no links. {_ORDER} If it is a list of "
+            "links, name its columns with --column NAME=ROLE: source, destination and capacity."
+        )
+    if _is(source, "pandas", "DataFrame"):
+        return network_of_frame(source, reading)
+    if _is(source, "networkx", "Graph"):
+        return network_of_graph(source)
+    if isinstance(source, np.ndarray):
+        return network_of_array(source)
+    kind = type(source).__name__
+    raise InputError(f"A topology cannot be a {kind}. Give a path, a graph, a frame or an array.")
+
+
+def _matrices(source: Any, topology: Topology, reading: Reading, notes: list[str]) -> list[Matrix]:
+    if isinstance(source, list) and source and all(isinstance(each, Path) for each in source):
+        return matrices_in_files(source, source[0].parent, topology, reading, notes)
+    if isinstance(source, str | os.PathLike):
+        if (folder := Path(source)).is_dir():
+            return matrices_in_files(files_in(folder), folder, topology, reading, notes)
+        contents = _contents(source, reading)
+        if matrices := matrices_in(contents, topology, reading, str(source), notes):
+            return matrices
+        swapped = f"It holds a topology and no traffic. {_ORDER} With no matrix, give 'gravity'. "
+        raise InputError(
+            f"{source}: {swapped * bool(contents.network)}{contents.otherwise}".strip()
+        )
+    if _is(source, "pandas", "DataFrame"):
+        contents = Contents(traffic=demands_of_frame(source, topology, reading))
+        return matrices_in(contents, topology, reading, "traffic", notes)
+    if isinstance(source, list | tuple) and any(
+        _is(each, "pandas", "DataFrame") for each in source
+    ):
+        return [matrix for each in source for matrix in _matrices(each, topology, reading, notes)]
+    if isinstance(source, np.ndarray | list | tuple):
+        if numbers_mislead(topology.labels):
+            notes.append(order_note(topology))
+        return matrices_of_array(source, topology, reading, "traffic", notes)
+    raise InputError(
+        f"Traffic cannot be a {type(source).__name__}. Give a path, a frame or an array."
+    )
+
+
+def _contents(source: str | os.PathLike[str], reading: Reading) -> Contents:
+    if isinstance(source, str) and source.startswith(tuple(f"{name}:" for name in COLLECTIONS)):
+        return read_hub(source)
+    return read_file(Path(source), reading)
+
+
+def _is(value: Any, package: str, kind: str) -> bool:
+    """Without importing the package, which would slow every command."""
+    return package in sys.modules and isinstance(value, getattr(sys.modules[package], kind))

@@ -1,0 +1,1 @@
+"""Finds the header, the columns or the matrix in rows of text."""

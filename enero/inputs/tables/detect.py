@@ -1,0 +1,88 @@
+"""Tells what a table holds: a list of links, a list of demands, or matrices."""
+
+from dataclasses import replace
+
+from enero.inputs import limits
+from enero.inputs.options import ENDS, Reading
+from enero.inputs.records import Contents, Row, Table
+from enero.inputs.tables.columns import CAPACITY, NAMES, RATE, VOLUME, Header
+from enero.inputs.tables.headerless import lists_pairs
+from enero.inputs.tables.lists import check_widths, demand_list, link_list
+from enero.inputs.tables.pyntm import is_pyntm, read_pyntm
+from enero.inputs.values.quantities import is_blank, is_quantity
+from enero.support.errors import InputError
+
+TOP_ROWS = 60  # a header is among them
+WIDEST_HEADER = 300  # and its source and destination are among so many columns
+UNKNOWN = (
+    "It is in no format that enero reads. A table needs a header that names its source and "
+    "destination columns (--column NAME=source maps yours), or must be a matrix of numbers. Other "
+    "formats are GraphML, GML, REPETITA, SNDlib, node-link JSON, ROADEF, pyNTM and .npy."
+)
+
+
+def header_index(rows: list[Row], reading: Reading) -> int | None:
+    bare, roles = None, reading.roles
+    for index, (_, cells) in enumerate(rows[:TOP_ROWS]):
+        header = Header(cells[:WIDEST_HEADER], roles)
+        ends = [found[0] for end in ENDS if (found := header.named(NAMES[end]))]
+        below = rows[min(index + 1, len(rows) - 1)][1]
+        # A title such as "Traffic from A to B" has no cells below its words.
+        if len(ends) < 2 or len(below) <= max(cells.index(end.header) for end in ends):
+            continue
+        if header.named(NAMES["capacity"] + NAMES["volume"] + NAMES["weight"]):
+            return index
+        # Columns called a and b may as well be a matrix's nodes.
+        if bare is None and all(len(end.name) > 1 for end in ends):
+            bare = index
+    return bare
+
+
+def is_numeric_row(cells: list[str]) -> bool:
+    """The first cell may be a name, and a few may be wrong."""
+    filled = [cell for cell in cells[1:TOP_ROWS] if not is_blank(cell)]
+    return bool(filled) and 2 * sum(map(is_quantity, filled)) >= len(filled)
+
+
+def read_table(table: Table, reading: Reading) -> Contents:
+    if is_pyntm(table.rows):
+        return read_pyntm(table, reading)
+    if (index := header_index(table.rows, reading)) is None:
+        return _without_header(table, reading)
+    line, names = table.rows[index]
+    body = replace(table, rows=table.rows[index + 1 :])
+    header = Header(names, reading.roles, table.place)
+    if not body.rows:
+        raise InputError(f"{table.at(line)}: No rows follow the header. Add them.")
+    check_widths(body, header)
+    has_capacity, has_weight, has_volume, has_time, has_amount = (
+        bool(header.named(names))
+        for names in (CAPACITY, NAMES["weight"], VOLUME, NAMES["time"], NAMES["volume"])
+    )
+    # Beside a weight and a load, a bandwidth is the link's.
+    has_capacity |= has_weight and has_volume and bool(header.named(RATE))
+    is_traffic = has_volume or (has_amount and not has_capacity and not has_weight)
+    is_links = has_capacity or not (has_volume or (has_time and is_traffic))
+    if is_links and is_traffic and len(body.rows) > limits.LINKS.most:
+        is_links = False
+    return Contents(
+        link_list(body, header) if is_links else None,
+        demand_list(body, header) if is_traffic else None,
+        f"As traffic, it needs one column 'volume', and has {', '.join(names[:20])}. Name it with "
+        "--column NAME=volume." * (not is_traffic),
+        undecided=is_links and is_traffic and not has_volume,
+    )
+
+
+def _without_header(table: Table, reading: Reading) -> Contents:
+    """A matrix, or a bare list. Either is read only once it is known what it is wanted as."""
+    for _, cells in table.rows[:TOP_ROWS]:
+        header = Header(cells[:TOP_ROWS], reading.roles, table.place)
+        amounts = [each for each in header.named(CAPACITY + VOLUME) if each.header != cells[0]]
+        if amounts and header.named(("source", "src", "destination", "dst")):
+            for end in ENDS:
+                header.require(end, [])
+    if lists_pairs(table.rows):
+        return Contents(traffic=table, undecided=True)
+    numeric = any(is_numeric_row(cells) for _, cells in table.rows[:TOP_ROWS])
+    return Contents(traffic=table) if numeric else Contents(otherwise=UNKNOWN)

@@ -1,0 +1,190 @@
+"""The rows under a header, as links or as demands."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from dataclasses import replace
+
+from enero.inputs import limits
+from enero.inputs.options import ENDS
+from enero.inputs.records import Demands, Edge, Network, Node, Table
+from enero.inputs.tables.columns import NAMES, Header, with_units
+from enero.inputs.values.names import TOTAL, as_name, natural_key
+from enero.support.errors import InputError
+
+_NEVER_LEFT_OFF = (*ENDS, "capacity", "weight", "volume", "time")
+
+
+def check_widths(body: Table, header: Header) -> None:
+    width = max(index for index, name in enumerate(header.headers) if name) + 1
+    # Cells are left off a row's end for an empty remark, but not for a value that is read.
+    known = {name for role in _NEVER_LEFT_OFF for name in NAMES[role]}
+    needed = max(
+        (at + 1 for at, each in enumerate(header.columns) if each.name in known), default=0
+    )
+    for line, cells in body.rows:
+        if len(cells) < needed or any(cells[width:]):
+            raise InputError(
+                f"{body.at(line)}: The row has {len(cells)} cells, and the header {width}. Give a "
+                "cell for each column, with quotes round any that holds the separator."
+            )
+
+
+def _cells(body: Table, header: Header, name: str) -> list[str]:
+    position = header.headers.index(name)
+    return [cells[position] if position < len(cells) else "" for _, cells in body.rows]
+
+
+def _filled(body: Table, header: Header, name: str) -> list[str]:
+    cells = _cells(body, header, name)
+    if "" in cells:
+        raise InputError(
+            f"{body.at(body.rows[cells.index('')][0])}: {name!r} is empty. Fill it in, or remove "
+            "the row if it holds totals, units or a remark."
+        )
+    return cells
+
+
+def _without_totals(body: Table, header: Header, notes: list[str]) -> Table:
+    """A last row that says "Total" and lacks an end is no link or demand."""
+    last = replace(body, rows=body.rows[-1:])
+    ends = [_cells(last, header, header.require(end, []).header)[0] for end in ENDS]
+    if body.rows[1:] and "" in ends and TOTAL.search(next(filter(None, last.rows[0][1]))):
+        notes.append(f"The row of totals was left out: {body.numbering} {last.rows[0][0]}.")
+        return replace(body, rows=body.rows[:-1])
+    return body
+
+
+def _ends(body: Table, header: Header, notes: list[str]) -> list[list[str]]:
+    columns = [header.require(end, notes) for end in ENDS]
+    ends = [_filled(body, header, column.header) for column in columns]
+    names = {text: as_name(text) for text in {*ends[0], *ends[1]}}
+    if all(re.fullmatch(r"\d+(\.0)?", name) for name in names):  # as a column of floats is saved
+        names = {text: text.removesuffix(".0") for text in names}
+    return [[names[text] for text in end] for end in ends]
+
+
+def link_list(body: Table, header: Header) -> Network:
+    limits.LINKS.check(len(body.rows), body.place)
+    network = Network(body.place, [], [], body.numbering, semicolons=body.semicolons)
+    network.end_columns = tuple(header.require(end, []).header for end in ENDS)
+    network.roles, body = header.roles, _without_totals(body, header, network.notes)
+    header.refuse_repeats()
+    blanks = [""] * len(header.headers)
+    for source, target, (line, cells) in zip(
+        *_ends(body, header, network.notes), body.rows, strict=True
+    ):
+        attributes = {
+            name: cell for name, cell in zip(header.headers, cells + blanks, strict=False) if name
+        }
+        network.edges.append(Edge(source, target, attributes, None, line))
+    names = {name: edge.number for edge in network.edges[::-1] for name in edge[:2]}
+    limits.NODES.check(len(names), body.place)
+    network.nodes = [Node(name) for name in sorted(names, key=natural_key)]
+    spellings: dict[str, str] = {}
+    for name in sorted(names, key=names.__getitem__):
+        folded = " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(".").split())
+        if (other := spellings.setdefault(folded, name)) != name:
+            raise InputError(
+                f"{body.at(names[name])}: {name!r} and {other!r} look like one node. Spell them "
+                "the same, or name them further apart."
+            )
+    network.notes += _likely_slips(network)
+    return network
+
+
+def _likely_slips(network: Network) -> list[str]:
+    """In a list of links, a typing slip makes a new router, which has just one neighbour."""
+    neighbours, near = defaultdict(set), defaultdict(list)
+    for source, target, *_ in network.edges:
+        neighbours[source].add(target)
+        neighbours[target].add(source)
+    for name in neighbours:
+        for shorter in _less_one_letter(name):
+            near[shorter].append(name)
+    slips: dict[str, str] = {}
+    for name in (name for name, others in neighbours.items() if len(others) == 1):
+        alike = (other for shorter in _less_one_letter(name) for other in near[shorter][:20])
+        for other in sorted(set(alike) - {name} - slips.keys()):
+            if not _are_siblings(name, other):
+                slips[name] = other
+                break
+    return [
+        f"{name!r} has only one neighbour, and nearly equals {other!r}. If that is a typing slip, "
+        "correct it: they were taken as two routers."
+        for name, other in list(slips.items())[:20]
+    ]
+
+
+def _less_one_letter(name: str) -> set[str]:
+    """Two names share one of these where a letter was added, dropped, changed or moved."""
+    text = name.casefold()
+    if not 4 <= len(text) <= 100:  # short codes, such as LAX and LAS, are often that close
+        return set()
+    return {text, *(text[:at] + text[at + 1 :] for at in range(len(text)))}
+
+
+def _are_siblings(one: str, other: str) -> bool:
+    """Routers of one site differ in a number or a lone letter: pe1 and pe2, ams-a and ams-b."""
+    first, second = (
+        [
+            int(part) if part.isdecimal() else part
+            for part in re.findall(r"\d{1,9}|[^\W\d_]+", name.casefold())
+        ]
+        for name in (one, other)
+    )
+    words = [
+        [part for part in parts if isinstance(part, str) and part[1:]] for parts in (first, second)
+    ]
+    return first != second and words[0] == words[1]
+
+
+def demand_list(body: Table, header: Header) -> Demands:
+    notes: list[str] = []
+    body = _without_totals(body, header, notes)
+    header = Header(header.headers, header.roles, header.place)
+    sources, destinations = _ends(body, header, notes)
+    volume = header.require("volume", notes)
+    times = None
+    if time := header.find("time", []):
+        times = _filled(body, header, time.header)
+        dates, clock = header.named(("date", "day")), header.named(("time", "hour"))
+        if dates and clock:
+            header.used.update((dates[0].header, clock[0].header))
+            days, hours = (_filled(body, header, each[0].header) for each in (dates, clock))
+            times = [
+                f"{day.removesuffix(' 00:00:00')} {hour:0>2}{':00' * hour.isdecimal()}"
+                for day, hour in zip(days, hours, strict=True)
+            ]
+    volumes = _cells(body, header, volume.header)
+    if units := header.unit_column(volume):
+        volumes = with_units(volumes, _cells(body, header, units))
+    if times is None and (other := _parts_repeats(body, header, sources, destinations)):
+        notes.append(
+            f"Rows that repeat a pair differ in {other!r}. "
+            "If that is a time, give --column NAME=time."
+        )
+    header.note_unused("traffic's columns", notes)
+    return Demands(
+        body.place,
+        lambda row: body.at(body.rows[row][0]),
+        sources,
+        destinations,
+        volumes,
+        times,
+        unit=volume.unit_text,
+        semicolons=body.semicolons,
+        notes=notes,
+        headers=header.headers,
+    )
+
+
+def _parts_repeats(body: Table, header: Header, *ends: list[str]) -> str | None:
+    """An unread column whose values tell apart all the rows that have the same ends."""
+    if len(set(zip(*ends, strict=True))) == len(body.rows):
+        return None
+    for name in filter(None, header.headers[:20]):
+        rows = zip(*ends, _cells(body, header, name), strict=True)
+        if name not in header.used and len(set(rows)) == len(body.rows):
+            return name
+    return None

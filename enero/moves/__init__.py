@@ -1,1 +1,0 @@
-"""A routing that changes one demand at a time, and the price of each change."""

@@ -1,0 +1,25 @@
+"""Stage 1: topologies and traffic, as Parquet."""
+
+from enero.datasets.raw import read_raw
+from enero.datasets.splits import build_split
+from enero.datasets.store import SPLITS, write_split
+from enero.pipeline.runner import Runner, open_pool
+from enero.settings import Settings
+from enero.support.workspace import DATA
+
+
+def prepare(settings: Settings, runner: Runner) -> None:
+    raw, log = read_raw(DATA / "raw", settings.data.raw), runner.log
+    for name, own in raw.items():
+        for note in own.notes:
+            log.warning(f"{name}: {note}")
+    with open_pool(runner, settings) as run_all:
+        jobs = [{"settings": settings.data, "split": split, "raw": raw} for split in SPLITS]
+        built = run_all(runner.step(build_split, "prepare {split}"), jobs)
+    for split, networks in zip(SPLITS, built, strict=True):
+        write_split(DATA / split, networks)
+        matrices = sum(len(network.volumes) for network in networks)
+        log.info(f"{DATA / split}: {len(networks)} topologies, {matrices} matrices.")
+        for each in (network for network in networks if network.name in raw):
+            origin = "from {} to {}".format(*each.period) if each.period else "drawn by gravity"
+            log.info(f"Of those, {len(each.volumes)} are for {each.name}, {origin}.")

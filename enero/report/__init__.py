@@ -1,1 +1,0 @@
-"""Pictures, pages and tables of results."""

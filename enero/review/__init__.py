@@ -1,0 +1,1 @@
+"""What a change review asks of a plan: failures, replay and the report."""

@@ -1,0 +1,131 @@
+"""A stored plan on a network and its traffic, which need not be those that it was made for."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.inputs.plans import PlanSource, read_plan
+from enero.inputs.sources import as_series, as_topology
+from enero.inputs.values.units import mixed_units_warning
+from enero.network.paths import PathTable, Tunnels
+from enero.network.topology import Topology
+from enero.review.failures import Failure, single_failures
+from enero.search.limits import forbidden_tunnels
+from enero.support.errors import errors_at
+
+FORMAT = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """Of a series, each volume and load is its own peak."""
+
+    topology: Topology
+    routing: str
+    table: PathTable
+    series: np.ndarray  # [matrix, source, destination]
+    tunnels: Tunnels
+    warnings: tuple[str, ...]
+
+    @cached_property
+    def volumes(self) -> np.ndarray:
+        return self.series.max(axis=0)
+
+    @cached_property
+    def loads(self) -> dict[str, np.ndarray]:
+        plans: dict[str, Tunnels] = {"before": {}, "after": self.tunnels}
+        return {when: self.table.peak_loads(self.series, plan) for when, plan in plans.items()}
+
+    @cached_property
+    def failures(self) -> list[Failure]:
+        return single_failures(self.topology, self.routing, self.series, self.tunnels)
+
+    def mlu(self, when: str) -> float:
+        return self.topology.mlu(self.loads[when])
+
+    def worst(self, kind: str) -> dict[str, float]:
+        """The highest MLU after a failure of that kind."""
+        chosen = [failure for failure in self.failures if failure.kind == kind]
+        return {
+            "before": max(failure.mlu_igp for failure in chosen),
+            "after": max(failure.mlu_plan for failure in chosen),
+        }
+
+    def name(self, failure: Failure) -> str:
+        """Parallel links are told apart by their position among the plan's links."""
+        topology, (nodes, links) = self.topology, failure.outage
+        name = " - ".join(topology.labels[node] for node in nodes)
+        alike = (topology.tails == nodes[0]) & (topology.heads == nodes[-1])
+        return f"{name} (link {links[0]})" if alike.sum() > 1 else name
+
+    def stranded(self, failure: Failure) -> list[str]:
+        """A few nodes, at one of which every demand that is cut off starts or ends."""
+        low, high = np.sort(failure.cut_off, axis=1).T
+        counts = np.bincount(failure.cut_off.ravel(), minlength=self.topology.node_count)
+        if failure.kind == "node":
+            counts[failure.outage.nodes[0]] += len(low)
+        nodes = np.unique(np.where(counts[low] >= counts[high], low, high))
+        return [self.topology.labels[node] for node in nodes]
+
+    def failures_document(self) -> dict[str, Any]:
+        labels = self.topology.labels
+
+        def demands(pairs: list[Any]) -> list[dict[str, Any]]:
+            return [
+                {"source": labels[s], "destination": labels[d], "volume": self.volumes[s, d]}
+                for s, d in pairs
+            ]
+
+        failures = [
+            {
+                "kind": failure.kind,
+                "nodes": [labels[node] for node in failure.outage.nodes],
+                "links": failure.outage.links,
+                "mlu_igp": failure.mlu_igp,
+                "mlu_plan": failure.mlu_plan,
+                "worse": failure.worse,
+                "broken_tunnels": failure.broken_tunnels,
+                "cut_off_volume": failure.cut_off_volume,
+                "cut_off": demands(failure.cut_off.tolist()),
+                "lost_volume": failure.lost_volume,
+                "lost": demands(failure.lost),
+            }
+            for failure in self.failures
+        ]
+        return {
+            "format": FORMAT,
+            "routing": self.routing,
+            "mlu_before": self.mlu("before"),
+            "mlu_after": self.mlu("after"),
+            "failures": failures,
+            "warnings": self.warnings,
+        }
+
+
+def review_plan(
+    topology: Any, traffic: Any, plan: PlanSource, reading: Reading = AS_WRITTEN
+) -> Review:
+    network, stored = as_topology(topology, reading), read_plan(plan)
+    series, routing = as_series(traffic, network, reading), stored.routing
+    with errors_at(plan):
+        table = PathTable.of(network, routing)
+    tunnels = stored.placed(network, table.distances)
+    review = Review(network, routing, table, series.volumes, tunnels, ())
+    warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
+    warnings += stored.repeated_warnings(warnings)
+    if crossing := list(forbidden_tunnels(table, tunnels)):
+        source, destination = (network.labels[node] for node in crossing[0])
+        warnings.append(
+            f"Tunnels that cross a costed-out link: {len(crossing)}, such as that from {source!r} "
+            f"to {destination!r}. Plan again with --from to move them."
+        )
+    planned = stored.mlu_after
+    if planned is not None and not np.isclose(planned, review.mlu("after"), 1e-6, 0):
+        warnings.append(
+            f"The plan was made for other inputs or reading options: it promised an MLU of "
+            f"{planned:.4f}, and gives {review.mlu('after'):.4f} here."
+        )
+    return replace(review, warnings=tuple(warnings))

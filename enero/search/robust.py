@@ -1,0 +1,136 @@
+"""One plan for many matrices, which link failures may also have to leave no worse than the IGP.
+
+Each round searches on the active links, then measures its plan in every scenario. Only those
+measurements choose the result.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from enero.search.problem import Problem
+from enero.search.scenarios import OutOfTimeError, Peaks, Scenarios
+from enero.search.segments import Moves
+from enero.search.solve import search
+from enero.search.state import restore
+from enero.search.stopping import WORK_A_SECOND, longest_work
+
+_MOST_ROUNDS = 25
+_MOST_LEVELS, _CLOSE_LEVELS = 8, 1.005
+_GROWTH = 4
+_MOST_WORK = 2e9  # of all rounds together, where no time limit is given
+_FIRST_ROUND = 1 / 40  # of the whole work or time, at most
+PROTECTED = 1 + 1e-9  # times IGP routing's worst failure
+
+
+def robust_search(problem: Problem, scenarios: Scenarios) -> tuple[Moves, Peaks]:
+    """Raises `OutOfTimeError` where not even one plan could be measured."""
+    rounds = _Rounds(problem, scenarios)
+    with suppress(OutOfTimeError):
+        rounds.run()
+    if rounds.peaks is None:
+        raise OutOfTimeError
+    return rounds.moves, rounds.peaks
+
+
+class _Rounds:
+    """Protection comes first, then the MLU down to the goal, then the number of changes."""
+
+    def __init__(self, problem: Problem, scenarios: Scenarios) -> None:
+        self._problem, self._scenarios = problem, scenarios
+        self._deployed = problem.instance.tunnels(problem.deployed)
+        self._ceiling = scenarios.igp.failed * PROTECTED
+        self._work_left = float("inf") if problem.deadline.is_set else _MOST_WORK
+        self._rank: tuple[float, ...] = (float("inf"),)
+        self.moves = problem.deployed
+        self.peaks: Peaks | None = None
+
+    def run(self) -> None:
+        problem = self._problem
+        if len(problem.deployed) <= problem.max_tunnels:
+            self._consider(problem.deployed)
+        if 0 < len(problem.deployed) <= problem.max_changes:
+            self._consider(problem.deployed[:0])
+        # Short rounds come first, so that a measured plan is there whenever the time runs out.
+        work = min(self._work_left, problem.deadline.seconds_left() * WORK_A_SECOND)
+        effort = min(_FIRST_ROUND * work / longest_work(problem.instance), 1.0) or 1.0
+        while True:
+            self._bisect(effort)
+            finished = effort >= 1 and not problem.deadline.is_set
+            if (
+                finished
+                or self._is_spent()
+                or not problem.budget
+                or self._reached() <= problem.goal
+            ):
+                return
+            effort = effort * _GROWTH if problem.deadline.is_set else min(effort * _GROWTH, 1.0)
+
+    def _bisect(self, effort: float) -> None:
+        """Failures are weighted so that IGP routing's worst equals the level that is aimed for.
+
+        A level that is out of reach spoils both, so the lowest within reach is looked for.
+        """
+        low = level = self._problem.goal
+        for _ in range(_MOST_LEVELS if self._ceiling else 1):
+            self._aim_for(level, effort)
+            if (high := self._reached()) > level:
+                low = level
+            high = high if high < float("inf") else max(self._scenarios.igp.intact, 2 * low)
+            if high <= low * _CLOSE_LEVELS or self._is_spent():
+                return
+            level = low + (high - low) / 3
+
+    def _aim_for(self, level: float, effort: float) -> None:
+        problem, scenarios = self._problem, self._scenarios
+        weight, moves = level / self._ceiling if self._ceiling else 1.0, self.moves
+        if self.peaks is not None and self._is_spent():
+            return
+        scenarios.activate(self.peaks or scenarios.igp, weight)
+        for _ in range(_MOST_ROUNDS):
+            instance = scenarios.extended(problem.instance, weight)
+            deadline = problem.deadline.sooner(1.25 * scenarios.seconds)
+            extended = replace(
+                problem, instance=instance, goal=level * (1 - 1e-12), deadline=deadline
+            )
+            state = extended.new_state()
+            restore(state, moves)
+            affordable = self._work_left / longest_work(instance)
+            moves, peaks = self._consider(search(extended, state, min(effort, affordable)))
+            self._work_left -= state.count("work") + scenarios.work
+            seen = max(state.mlu * (1 + 1e-9), level)
+            if max(peaks.intact, weight * peaks.failed) <= seen or self._is_spent():
+                return
+            if not scenarios.activate(peaks, weight):
+                return
+
+    def _is_spent(self) -> bool:
+        """Whether another round would not pay, or could not be measured."""
+        left = self._problem.deadline.seconds_left()
+        return self._work_left <= 0 or left <= 1.5 * self._scenarios.seconds
+
+    def _reached(self) -> float:
+        """The best protected plan's MLU."""
+        if self.peaks is None or self.peaks.failed > self._ceiling or self.peaks.dropping:
+            return float("inf")
+        return self.peaks.intact
+
+    def _consider(self, moves: Moves) -> tuple[Moves, Peaks]:
+        instance, deployed = self._problem.instance, self._deployed
+        tunnels = instance.tunnels(moves)
+        peaks = self._scenarios.measure(tunnels)
+        moved = {pair for pair, via in tunnels.items() if deployed.get(pair) != via}
+        # Lost traffic loads no link, so a tunnel that drops it would look better than it is.
+        if dropping := moved & peaks.dropping:
+            kept = {pair: via for pair, via in tunnels.items() if pair not in dropping}
+            restored = {pair: deployed[pair] for pair in sorted(dropping & deployed.keys())}
+            return self._consider(instance.moves(kept | restored))
+        rank = (
+            len(peaks.dropping),
+            max(peaks.failed, self._ceiling),
+            float(f"{max(peaks.intact, self._problem.goal):.10g}"),
+            len(moved),
+            len(tunnels),
+        )
+        if rank < self._rank:
+            self._rank, self.moves, self.peaks = rank, moves, peaks
+        return moves, peaks

@@ -1,0 +1,182 @@
+"""Many matrices and failures, in the form that the search takes.
+
+To the search, one link in one scenario is a link of its own. There are far too many of those, but
+few are ever the busiest. So, as in constraint generation, one joins only once a plan has loaded it
+heavily.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from enero.network.outages import PlannedTraffic
+from enero.network.rerouting import Rerouting, ShortestPaths
+from enero.network.topology import Topology, Tunnels
+from enero.search.instance import Instance, Links
+from enero.search.segments import Segments, footprint
+from enero.search.traffic import Traffic, index_crossings
+from enero.support.compiled import kernel
+
+Down = tuple[int, ...]  # links that fail together
+_NEAR_THE_TOP = 0.85  # of the MLU: a link this busy may be the next to bind
+_MOST_NEW_LINKS = 40  # a round: each makes every later move slower
+
+
+class Scenario(NamedTuple):
+    matrix: int
+    down: Down
+
+
+class OutOfTimeError(Exception):
+    """The time ran out before every scenario was measured."""
+
+
+class Peaks(NamedTuple):
+    """Each link at its worst matrix, as [failure, link]. Row 0 is the intact network."""
+
+    utilisation: np.ndarray
+    matrix: np.ndarray
+    dropping: set[tuple[int, int]]  # the tunnels that lose traffic in some failure
+
+    @property
+    def intact(self) -> float:
+        return float(self.utilisation[0].max())
+
+    @property
+    def failed(self) -> float:
+        return float(self.utilisation[1:].max(initial=0.0))
+
+
+class Scenarios:
+    """Every matrix, on the intact network and under each failure."""
+
+    def __init__(
+        self,
+        topology: Topology,
+        routing: str,
+        volumes: np.ndarray,
+        fixed: Tunnels,
+        failures: Sequence[Down],
+        is_late: Callable[[], bool] = bool,
+    ) -> None:
+        """`volumes` is [matrix, source, destination]. The `fixed` tunnels are in every plan."""
+        self._topology, self._fixed, self._is_late = topology, fixed, is_late
+        self._by_pair = np.ascontiguousarray(np.moveaxis(volumes, 0, -1))
+        self._failures: list[Down] = [(), *failures]
+        self._igp = Rerouting(ShortestPaths.of(topology, routing))
+        self._start = PlannedTraffic(self._igp.intact, self._by_pair, fixed)
+        self._active: dict[tuple[Scenario, int], float] = {}  # a link's load with no new tunnel
+        self._footprints: dict[tuple[Down, int], tuple[np.ndarray, np.ndarray]] = {}
+        # What one measurement costs: as last timed, and roughly in the search's units of work.
+        self.seconds = 0.0
+        per_tree = topology.link_count + 60 * topology.node_count * bool(failures)
+        self.work = topology.node_count * per_tree * (1 + len(volumes) / 8)
+
+    @cached_property
+    def igp(self) -> Peaks:
+        return self._measure({})
+
+    def measure(self, tunnels: Tunnels) -> Peaks:
+        return self._measure(self._fixed | tunnels) if self._fixed or tunnels else self.igp
+
+    def activate(self, peaks: Peaks, failure_weight: float) -> int:
+        """Add the links that matter to a plan, and count the new ones.
+
+        The first are all the intact links, so a segment that has a path always has a footprint.
+        """
+        links, before = np.arange(self._topology.link_count), len(self._active)
+        if not self._active:
+            self._igp.fail(())
+            loads = self._start.during(self._igp).loads
+            for link, matrix in enumerate(peaks.matrix[0].tolist()):
+                self._active[Scenario(matrix, ()), link] = loads[link, matrix]
+        weighted = np.vstack([peaks.utilisation[:1], failure_weight * peaks.utilisation[1:]])
+        busy: dict[tuple[Scenario, int], float] = {}
+        worst_failures = [1 + weighted[1:].argmax(axis=0)] if len(weighted) > 1 else []
+        for rows in (np.zeros_like(links), *worst_failures):
+            for link in links[weighted[rows, links] >= _NEAR_THE_TOP * weighted.max()].tolist():
+                scenario = Scenario(int(peaks.matrix[rows[link], link]), self._failures[rows[link]])
+                if (scenario, link) not in self._active:
+                    busy[scenario, link] = weighted[rows[link], link]
+        self._add(sorted(busy, key=busy.__getitem__, reverse=True)[:_MOST_NEW_LINKS])
+        return len(self._active) - before
+
+    def extended(self, instance: Instance, failure_weight: float) -> Instance:
+        """The same traffic on the active links. Utilisation in a failure counts at that weight."""
+        (segments, traffic, links, limits), count = instance, self._topology.link_count
+        weights = [failure_weight if scenario.down else 1.0 for scenario, _ in self._active]
+        capacities = self._topology.capacities[[link for _, link in self._active]] / weights
+        further = [self._footprints[each.down, link] for each, link in list(self._active)[count:]]
+        if further:
+            ids, shares = map(np.concatenate, zip(*further, strict=True))
+            owners = np.repeat(np.arange(count, len(capacities)), [len(x) for x, _ in further])
+            segments = Segments(*_with_entries(segments, ids, owners, shares), segments.node_count)
+        if len(limits.costed_out):
+            limits = limits._replace(costed_out=np.pad(limits.costed_out, (0, len(further))))
+        sources, destinations, volumes, _, _, profile = traffic
+        columns = links.matrices
+        if self._by_pair.shape[2] > 1:
+            used, columns = np.unique(
+                [each.matrix for each, _ in self._active], return_inverse=True
+            )
+            profile = self._by_pair[sources[:, None], destinations[:, None], used]
+            profile = np.ascontiguousarray(profile / np.maximum(volumes, 1e-300)[:, None])
+        crossings = index_crossings(segments, sources, destinations, len(capacities))
+        utilisation = np.array(list(self._active.values())) / capacities
+        links = Links(utilisation, 1 / capacities, columns.astype(np.int32), *links[-2:])
+        return Instance(segments, Traffic(*traffic[:3], *crossings, profile), links, limits)
+
+    def _measure(self, tunnels: Tunnels) -> Peaks:
+        started, highest, matrices, dropping = time.perf_counter(), [], [], set()
+        traffic = self._start
+        if tunnels != self._fixed:
+            traffic = PlannedTraffic(self._igp.intact, self._by_pair, tunnels)
+        for down in self._failures:
+            if down and self._is_late():
+                raise OutOfTimeError
+            self._igp.fail(down)
+            impact = traffic.during(self._igp)
+            highest.append(impact.loads.max(axis=1))
+            matrices.append(impact.loads.argmax(axis=1))
+            dropping.update(impact.dropping)
+        self.seconds = time.perf_counter() - started
+        return Peaks(np.array(highest) / self._topology.capacities, np.array(matrices), dropping)
+
+    def _add(self, links: list[tuple[Scenario, int]]) -> None:
+        by_failure = defaultdict(list)
+        for scenario, link in links:
+            by_failure[scenario.down].append((scenario, link))
+        for down, group in by_failure.items():
+            self._igp.fail(down)
+            loads = self._start.during(self._igp).loads
+            for scenario, link in group:
+                self._active[scenario, link] = loads[link, scenario.matrix]
+                if (down, link) not in self._footprints:
+                    self._footprints[down, link] = self._igp.pairs_over(link)
+
+
+@kernel
+def _with_entries(
+    segments: Segments, ids: np.ndarray, links: np.ndarray, shares: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    """The footprints, where the segment `ids[i]` also puts `shares[i]` on `links[i]`."""
+    first, last, used = np.zeros_like(segments.first), np.zeros_like(segments.last), 0
+    all_links = np.empty(len(segments.links) + len(links), np.uint32)
+    all_shares = np.empty(len(all_links))
+    for segment in ids:
+        last[segment] += 1
+    for segment in range(len(first)):
+        first[segment], further = used, last[segment]
+        for entry in footprint(segments, segment):
+            all_links[used], all_shares[used] = segments.links[entry], segments.shares[entry]
+            used += 1
+        last[segment] = used
+        used += further
+    for index, segment in enumerate(ids):
+        all_links[last[segment]], all_shares[last[segment]] = links[index], shares[index]
+        last[segment] += 1
+    return first, last, all_links, all_shares

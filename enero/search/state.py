@@ -1,0 +1,281 @@
+"""A routing that changes one demand at a time.
+
+The MLU is flat under most moves, so moves are judged by a smooth potential with nearly the same
+minimum: Σ exp(sharpness × (utilisation − level)). A link's price is its term of that sum.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import int64
+
+from enero.search.instance import Instance, Links
+from enero.search.limits import Limits
+from enero.search.parameters import DEFAULTS, Parameters
+from enero.search.segments import (
+    EMPTY,
+    MAX_SEGMENTS,
+    Moves,
+    Route,
+    Segments,
+    between,
+    footprint,
+    is_tunnel,
+    route_in,
+)
+from enero.search.traffic import Traffic
+from enero.support.compiled import inline_kernel, tight_kernel
+from enero.support.numerics import fast_exp, splitmix
+
+# Kernels cannot assign to a tuple's field, so the state's numbers are one record of an array.
+_SCALARS = np.dtype(
+    [
+        ("listed", np.int64),
+        ("tunnels", np.int64),
+        ("changes", np.int64),  # demands that are off their deployed route
+        ("max_tunnels", np.int64),  # the budget, which phases of the search change
+        ("max_changes", np.int64),
+        ("max_midpoints", np.int64),
+        ("undoable", np.int64),  # rows in use of `undo_log`
+        ("work", np.int64),  # footprint entries read: a clock that is the same on every machine
+        ("random", np.uint64),
+        ("sharpness", np.float64),
+        ("level", np.float64),
+        ("typical_gain", np.float64),  # what an added tunnel usually takes off the MLU
+    ]
+)
+
+
+class State(NamedTuple):
+    """It belongs to one thread: even `delta` writes to it."""
+
+    segments: Segments
+    traffic: Traffic
+    links: Links
+    limits: Limits
+    parameters: Parameters
+    utilisation: np.ndarray  # [link]
+    prices: np.ndarray  # [link]
+    routes: np.ndarray  # [demand, segment]
+    deployed: np.ndarray  # [demand, segment]
+    listed: np.ndarray  # begins with every demand that has a tunnel now, or had one deployed
+    slots: np.ndarray  # each demand's place in `listed`, or -1
+    undo_log: Moves
+    scratch: np.ndarray  # [2, node]
+    scalars: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        instance: Instance,
+        seed: int = 0,
+        deployed: Moves | None = None,
+        parameters: Parameters = DEFAULTS,
+    ) -> "State":
+        """Starts on the deployed routes, which by default are the IGP's, with no budget."""
+        segments, traffic, links, _ = instance
+        routes = np.zeros((count := len(traffic.volumes), MAX_SEGMENTS), np.int64)
+        routes[:, 0] = traffic.sources * segments.node_count + traffic.destinations
+        state = cls(
+            *instance,
+            parameters,
+            links.igp_utilisation.copy(),
+            np.ones(len(links.igp_utilisation)),
+            routes,
+            routes.copy(),
+            np.zeros(count, np.int64),
+            np.full(count, -1, np.int64),
+            np.zeros((parameters.max_moves, 1 + MAX_SEGMENTS), np.int64),
+            np.zeros((2, segments.node_count)),
+            np.zeros(1, _SCALARS),
+        )
+        state.set(max_tunnels=count, max_changes=count, max_midpoints=1)
+        state.set(random=seed * 0x2545F4914F6CDD1D % 2**64)
+        if deployed is not None:
+            state.deployed[deployed[:, 0]] = deployed[:, 1:]
+            state.set(changes=len(deployed))
+            restore(state, deployed)
+        return state
+
+    @property
+    def mlu(self) -> float:
+        return float(self.utilisation.max())
+
+    def count(self, name: str) -> int:
+        return int(self.scalars[name][0])
+
+    def set(self, **values: float) -> None:
+        for name, value in values.items():
+            self.scalars[name] = value
+
+    def moves(self) -> Moves:
+        """Those that lead from IGP routing to this one, in the order of their first making."""
+        listed = self.listed[: self.count("listed")]
+        return np.column_stack([listed, self.routes[listed]])
+
+
+@inline_kernel
+def delta(state: State, demand: int, route: Route) -> float:
+    """The change in the potential that `apply` would make.
+
+    Segments are priced apart, so a link that two of them share is a little underpriced.
+    """
+    now = route_of(state, demand)
+    shift(state, demand, now, -1.0)
+    change = route_cost(state, demand, route, 1.0) - route_cost(state, demand, now, 1.0)
+    shift(state, demand, now, 1.0)
+    return change
+
+
+@inline_kernel
+def apply(state: State, demand: int, route: Route) -> None:
+    """Move the demand to the route. The caller sees to the limits and the budget."""
+    scalars = state.scalars[0]
+    old = route_of(state, demand)
+    deployed = deployed_route(state, demand)
+    shift(state, demand, old, -1.0)
+    shift(state, demand, route, 1.0)
+    for position in range(MAX_SEGMENTS):
+        state.routes[demand, position] = route[position]
+    scalars.tunnels += int(is_tunnel(route)) - int(is_tunnel(old))
+    scalars.changes += int(route != deployed) - int(old != deployed)
+    belongs, slot = is_tunnel(route) or is_tunnel(deployed), state.slots[demand]
+    if belongs and slot < 0:
+        state.listed[scalars.listed], state.slots[demand] = demand, scalars.listed
+        scalars.listed += 1
+    elif slot >= 0 and not belongs:
+        scalars.listed -= 1
+        state.listed[slot] = state.listed[scalars.listed]
+        state.slots[state.listed[slot]] = slot
+        state.slots[demand] = -1
+
+
+@tight_kernel
+def restore(state: State, moves: Moves) -> None:
+    """Go back to IGP routing, and make these moves."""
+    for slot in range(state.scalars[0].listed - 1, -1, -1):
+        apply(state, state.listed[slot], igp_route(state, state.listed[slot]))
+    for row in range(len(moves)):
+        apply(state, moves[row, 0], route_in(moves, row))
+
+
+@inline_kernel
+def set_prices(state: State, sharpness: float) -> float:
+    """Price every link, so that the busiest has the price 1. Returns the potential."""
+    scalars, total = state.scalars[0], 0.0
+    scalars.sharpness, scalars.level = sharpness, mlu_of(state)
+    for link in range(len(state.prices)):
+        state.prices[link] = _price(state, state.utilisation[link])
+        total += state.prices[link]
+    scalars.work += 4 * len(state.prices)
+    return total
+
+
+@inline_kernel
+def route_of(state: State, demand: int) -> Route:
+    return route_in(state.routes, demand)
+
+
+@inline_kernel
+def deployed_route(state: State, demand: int) -> Route:
+    return route_in(state.deployed, demand)
+
+
+@inline_kernel
+def igp_route(state: State, demand: int) -> Route:
+    source, destination = state.traffic.sources[demand], state.traffic.destinations[demand]
+    return between(state.segments, source, destination), int64(EMPTY), int64(EMPTY)
+
+
+@inline_kernel
+def within_budget(state: State, demand: int, route: Route) -> bool:
+    """Whether the move keeps to the budget, or nears it. A route need not be a real one."""
+    scalars = state.scalars[0]
+    now = route_of(state, demand)
+    deployed = deployed_route(state, demand)
+    adds_tunnel = is_tunnel(route) and not is_tunnel(now)
+    adds_change = route != deployed and now == deployed
+    return not (adds_tunnel and scalars.tunnels >= scalars.max_tunnels) and not (
+        adds_change and scalars.changes >= scalars.max_changes
+    )
+
+
+@inline_kernel
+def has_room(state: State, demand: int) -> bool:
+    """Whether the budget allows the demand a new tunnel."""
+    return within_budget(state, demand, (int64(-1), int64(-1), int64(-1)))
+
+
+@inline_kernel
+def mlu_of(state: State) -> float:
+    highest = 0.0
+    for link in range(len(state.utilisation)):
+        highest = max(highest, state.utilisation[link])
+    return highest
+
+
+@inline_kernel
+def draw(state: State) -> float:
+    """A uniform random number below 1."""
+    state.scalars[0].random += np.uint64(0x9E3779B97F4A7C15)
+    return (splitmix(state.scalars[0].random) >> np.uint64(11)) * 2.0**-53
+
+
+@inline_kernel
+def added(state: State, demand: int, entry: int, volume: float) -> float:
+    """The utilisation that so much of a demand adds to the link of a footprint's entry."""
+    link = state.segments.links[entry]
+    if len(state.links.matrices):
+        volume *= state.traffic.profile[demand, state.links.matrices[link]]
+    return volume * state.segments.shares[entry] * state.links.inverse_capacities[link]
+
+
+@inline_kernel
+def shift(state: State, demand: int, route: Route, sign: float) -> None:
+    """Put the demand's load on a route or, with a negative sign, take it off."""
+    volume = sign * state.traffic.volumes[demand]
+    for segment in route:
+        for entry in footprint(state.segments, segment):
+            link = state.segments.links[entry]
+            state.utilisation[link] += added(state, demand, entry, volume)
+            state.prices[link] = _price(state, state.utilisation[link])
+            state.scalars[0].work += 2
+
+
+@inline_kernel
+def route_cost(state: State, demand: int, route: Route, sign: float) -> float:
+    """The change in the potential that `shift` would make."""
+    cost, volume = 0.0, sign * state.traffic.volumes[demand]
+    for segment in route:
+        if segment != EMPTY:
+            cost += segment_cost(state, demand, segment, volume, np.inf)
+    return cost
+
+
+@inline_kernel
+def segment_cost(state: State, demand: int, segment: int, volume: float, limit: float) -> float:
+    """Gives up, and returns infinity, once the cost reaches `limit`."""
+    cost, read, sharpness = 0.0, 2, state.scalars[0].sharpness
+    for entry in footprint(state.segments, segment):
+        link, extra = state.segments.links[entry], added(state, demand, entry, volume)
+        # The tangent lies below the potential, and often rules a route out with no exponential.
+        if cost + state.prices[link] * sharpness * extra >= limit:
+            cost = np.inf
+            break
+        cost += _link_cost(state, link, extra)
+        read += 1
+    state.scalars[0].work += read
+    return cost
+
+
+@inline_kernel
+def _link_cost(state: State, link: int, extra: float) -> float:
+    power = state.scalars[0].sharpness * extra
+    if abs(power) < 0.1:
+        return state.prices[link] * power * (1 + power * (0.5 + power * (1 / 6 + power / 24)))
+    return _price(state, state.utilisation[link] + extra) - state.prices[link]
+
+
+@inline_kernel
+def _price(state: State, utilisation: float) -> float:
+    return fast_exp(state.scalars[0].sharpness * (utilisation - state.scalars[0].level))

@@ -1,1 +1,0 @@
-"""Everything that plans or bounds without learning."""

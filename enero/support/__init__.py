@@ -1,0 +1,1 @@
+"""Errors, files, processes and compiling. Nothing here knows about networks."""
