@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from enero.search.problem import Problem
-from enero.search.scenarios import OutOfTimeError, Peaks, Scenarios
+from enero.search.scenarios import Down, OutOfTimeError, Peaks, Scenarios
 from enero.search.segments import Moves
 from enero.search.solve import search
 from enero.search.state import restore
@@ -120,10 +120,11 @@ class _Rounds:
         peaks = self._scenarios.measure(tunnels)
         moved = {pair for pair, via in tunnels.items() if deployed.get(pair) != via}
         # Lost traffic loads no link, so a tunnel that drops it would look better than it is.
-        if dropping := moved & peaks.dropping:
-            kept = {pair: via for pair, via in tunnels.items() if pair not in dropping}
-            restored = {pair: deployed[pair] for pair in sorted(dropping & deployed.keys())}
-            return self._consider(instance.moves(kept | restored))
+        if dropping := moved & peaks.dropping.keys():
+            for pair in sorted(dropping):
+                safer = self._short_of(peaks.dropping[pair], pair, tunnels[pair])
+                tunnels[pair] = safer or deployed.get(pair, ())
+            return self._consider(instance.moves({x: via for x, via in tunnels.items() if via}))
         rank = (
             len(peaks.dropping),
             max(peaks.failed, self._ceiling),
@@ -134,3 +135,21 @@ class _Rounds:
         if rank < self._rank:
             self._rank, self.moves, self.peaks = rank, moves, peaks
         return moves, peaks
+
+    def _short_of(
+        self, bridge: Down, pair: tuple[int, int], via: tuple[int, ...]
+    ) -> tuple[int, ...]:
+        """The midpoints, with the second moved to the bridge's near end. Empty if that cannot be.
+
+        Such a tunnel loads the same links, but for those beyond the bridge.
+        """
+        table, (segments, traffic, _, limits) = self._problem.table, self._problem.instance
+        distances = table.distances[via[0]]
+        near = int(min(table.tails[list(bridge)], key=distances.__getitem__))
+        if near == pair[0] or distances[near] >= distances[via[-1]]:
+            return ()
+        safer = via[:1] if near in (via[0], pair[1]) else (via[0], near)
+        demand = ((traffic.sources == pair[0]) & (traffic.destinations == pair[1])).argmax()
+        is_routed = table.distances[safer[-1], pair[1]] < float("inf")
+        allowed = is_routed and limits.allow(segments, int(demand), (pair[0], *safer, pair[1]))
+        return safer if allowed else ()

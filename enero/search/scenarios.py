@@ -40,7 +40,7 @@ class Peaks(NamedTuple):
 
     utilisation: np.ndarray
     matrix: np.ndarray
-    dropping: set[tuple[int, int]]  # the tunnels that lose traffic in some failure
+    dropping: dict[tuple[int, int], Down]  # the tunnels that lose traffic, and in which failure
 
     @property
     def intact(self) -> float:
@@ -131,7 +131,8 @@ class Scenarios:
         return Instance(segments, Traffic(*traffic[:3], *crossings, profile), links, limits)
 
     def _measure(self, tunnels: Tunnels) -> Peaks:
-        started, highest, matrices, dropping = time.perf_counter(), [], [], set()
+        started, highest, matrices = time.perf_counter(), [], []
+        dropping: dict[tuple[int, int], Down] = {}
         traffic = self._start
         if tunnels != self._fixed:
             traffic = PlannedTraffic(self._igp.intact, self._by_pair, tunnels)
@@ -142,7 +143,7 @@ class Scenarios:
             impact = traffic.during(self._igp)
             highest.append(impact.loads.max(axis=1))
             matrices.append(impact.loads.argmax(axis=1))
-            dropping.update(impact.dropping)
+            dropping |= dict.fromkeys(impact.dropping, down)
         self.seconds = time.perf_counter() - started
         return Peaks(np.array(highest) / self._topology.capacities, np.array(matrices), dropping)
 

@@ -11,7 +11,12 @@ from enero.network.outages import link_outages, node_outages
 from enero.network.paths import PathTable
 from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
+from enero.planning.job import Start, build_problem
+from enero.planning.options import Options
 from enero.review.failures import single_failures
+from enero.search.robust import _Rounds
+from enero.search.scenarios import Scenarios
+from enero.search.stopping import Deadline
 from tests.deciding.oracle import every_plan, route
 from tests.helpers import (
     both_ways,
@@ -190,6 +195,39 @@ def test_protect_does_not_count_lost_traffic_as_a_gain():
     assert "not protected" in " ".join(stuck.warnings)
     free = enero.optimize(topology, volumes, protect=True, from_plan=deployed)
     assert all("stub" not in tunnel.via for tunnel in free.tunnels)
+
+
+@pytest.mark.parametrize(
+    ("tunnel", "safer"),
+    [
+        ("b c stub d", "b c a d"),  # the stub hangs from a
+        ("b a stub d", "b a d"),
+        ("b c stub a", "b c a"),
+        ("a c stub d", None),
+    ],
+)
+def test_a_second_midpoint_behind_a_bridge_moves_to_its_near_end(tunnel, safer):
+    topology, volumes = with_a_stub(*square())
+    volumes[1, 0] = 1
+    start = Start({}, {}, {}, None)
+    table = PathTable.of(topology, "ecmp")
+    problem = build_problem(table, volumes, start, Options(), 0.6, Deadline())
+    failures = [outage.links for outage in link_outages(topology)]
+    rounds = _Rounds(problem, Scenarios(topology, "ecmp", volumes[None], {}, failures))
+
+    def tunnels(stops):
+        source, *via, destination = map(topology.node, stops.split())
+        return {(source, destination): tuple(via)}
+
+    moves, peaks = rounds._consider(problem.instance.moves(tunnels(tunnel)))
+    assert problem.instance.tunnels(moves) == (tunnels(safer) if safer else {})
+    assert not peaks.dropping
+
+
+@pytest.mark.parametrize("name", ["Goodnet", "Surfnet"])
+def test_protect_reaches_the_bound_on_networks_with_bridges(repetita, name):
+    files = repetita / f"{name}.graph", repetita / f"{name}.0000.demands"
+    assert enero.optimize(*files, protect=True).gap <= 0.005
 
 
 def test_protect_with_no_time_keeps_what_is_deployed_and_says_so(monkeypatch):
