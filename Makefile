@@ -1,4 +1,7 @@
-PYTHON ?= python3.11
+# The first of these that is 3.11 to 3.13, which is as far as TensorFlow goes.
+SUPPORTED := import sys; sys.exit(sys.version_info.minor not in (11, 12, 13))
+PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
+	$$name -c '$(SUPPORTED)' 2>/dev/null && break; done; echo $$name)
 BIN := $(CURDIR)/.venv/bin
 INSTALLED := .venv/installed
 
