@@ -144,7 +144,7 @@ def exponentiate(level: np.ndarray, rows: int) -> bool:
             largest = larger(largest, sent * sent + own * own)
     squares = np.empty(VECTOR_SIZE, np.float32)
     store(squares, (0,), largest)
-    return squares.max() < EXP_LIMIT**2
+    return bool(squares.max() < EXP_LIMIT**2)
 
 
 @inline_kernel
