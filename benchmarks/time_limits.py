@@ -36,7 +36,12 @@ def jobs(planner: "enero.Planner", volumes: np.ndarray) -> dict[str, dict[str, A
         "constraints": {"constraints": rules},
         "protect": {"protect": True},
         "series": {"traffic": series},
+        "metrics": {"max_metric_changes": 10},
+        "metrics alone": {"max_metric_changes": 10, "max_tunnels": 0},
+        "metrics, protect": {"max_metric_changes": 10, "protect": True},
+        "metrics, series": {"max_metric_changes": 10, "traffic": series},
         "all together": {
+            "max_metric_changes": 10,
             "traffic": series,
             "protect": True,
             "from_plan": deployed,

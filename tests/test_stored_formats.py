@@ -49,6 +49,14 @@ def test_a_plan():
     assert plan.mlu_after == 0.6
 
 
+def test_a_plan_and_an_inventory_with_metric_changes():
+    plan, inventory = (SAMPLES.with_name("format-2") / x for x in ("plan.json", "inventory.yaml"))
+    kept = enero.optimize(*square(), from_plan=plan, max_tunnels=0)
+    assert (kept.mlu_after, len(kept.metric_changes)) == (0.6, 2)
+    run_enero("export", plan, "--to", "frr", "--inventory", inventory, "-o", "config")
+    assert "isis metric level-2 4" in Path("config/metrics/01-a-link0.conf").read_text()
+
+
 def test_a_dataset():
     (network,) = read_split(SAMPLES / "dataset")
     assert network.topology.labels == tuple("abcd")

@@ -15,19 +15,15 @@ def export(
     plan: Annotated[Path, Argument(help="A plan, as `enero optimize -o` saved it.")],
     vendor: Annotated[str | None, Option("--to", help="frr, iosxr or junos.")] = None,
     inventory: Annotated[
-        Path | None, Option(help="Loopbacks, SIDs, colours and prefixes, as YAML.")
+        Path | None, Option(help="Loopbacks, SIDs, colours and interfaces, as YAML.")
     ] = None,
     folder: Annotated[Path | None, Option("--output", "-o", help="The folder to fill.")] = None,
     template: Annotated[
         Path | None, Option(help="Only write an inventory to fill in, to this new file.")
     ] = None,
 ) -> None:
-    """Write each head-end router's SR-TE configuration, and its removal."""
-    from enero.export.folder import write_folder
-    from enero.export.inventory import read_inventory
+    """Write a plan's tunnels and metric changes as router configuration, and their removal."""
     from enero.export.inventory_template import write_blank_inventory
-    from enero.export.policies import export_notes, head_ends
-    from enero.export.vendors import REMOVALS, find_vendor
     from enero.inputs.plans import read_plan
 
     try:
@@ -35,23 +31,7 @@ def export(
             write_blank_inventory(template, read_plan(plan))
             echo(f"Wrote {template}. Fill it in, then give it to --inventory.")
         elif vendor and inventory and folder and not template:
-            target, stored = find_vendor(vendor), read_plan(plan)
-            routers = read_inventory(inventory)
-            heads = head_ends(stored, routers)
-            if stored.tunnels:  # what is deployed can always be taken out
-                target.check_srgbs(routers)
-            alert = _INVENTED * stored.has_invented_traffic
-            notes = export_notes(stored, heads) + write_folder(folder, target.files(heads, alert))
-            show_notes([*notes, target.caution] if stored.tunnels else notes)
-            if alert:
-                echo(f"Warning: {alert}", err=True)
-            echo(
-                f"Head-ends: {len(heads)}. Policies: {len(stored.tunnels)}, and "
-                f"{len(stored.removed)} taken out.\n"
-                f"The configuration is in {folder}, and its removal in {folder / REMOVALS}."
-                if heads
-                else "The plan has no tunnels, so there is nothing to configure."
-            )
+            _write_configuration(plan, vendor, inventory, folder)
         else:
             raise InputError(
                 "Give --to, --inventory and -o together, or --template FILE alone to start "
@@ -60,3 +40,41 @@ def export(
     except OSError as error:
         place = error.filename or template or folder
         raise InputError(f"{place}: {error.strerror}. Give a place that can be written.") from None
+
+
+def _write_configuration(plan: Path, vendor: str, inventory: Path, folder: Path) -> None:
+    from enero.export.folder import write_folder
+    from enero.export.inventory import read_inventory
+    from enero.export.metrics import metric_notes, metric_settings, order_lines
+    from enero.export.policies import export_notes, head_ends
+    from enero.export.vendors import METRICS, REMOVALS, find_vendor
+    from enero.inputs.plans import read_plan
+
+    target, stored, routers = find_vendor(vendor), read_plan(plan), read_inventory(inventory)
+    heads, settings = head_ends(stored, routers), metric_settings(stored, routers)
+    if stored.tunnels:  # what is deployed can always be taken out
+        target.check_srgbs(routers)
+    alert, order = (
+        _INVENTED * stored.has_invented_traffic,
+        order_lines(stored, settings, target.suffix),
+    )
+    files = target.files(heads, alert) | target.metric_files(settings, order, alert)
+    notes = (
+        export_notes(stored, heads) + metric_notes(stored, settings) + write_folder(folder, files)
+    )
+    needs_caution = stored.tunnels or (settings and target.is_untried)
+    show_notes([*notes, target.caution] if needs_caution else notes)
+    if alert:
+        echo(f"Warning: {alert}", err=True)
+    if heads:
+        echo(
+            f"Head-ends: {len(heads)}. Policies: {len(stored.tunnels)}, and "
+            f"{len(stored.removed)} taken out."
+        )
+    if settings:
+        echo(f"Metrics: {len(settings)}. Follow the order in {folder / METRICS / 'order.txt'}.")
+    echo(
+        f"The configuration is in {folder}, and its removal in {folder / REMOVALS}."
+        if files
+        else "The plan has no tunnels, so there is nothing to configure."
+    )

@@ -10,7 +10,7 @@ from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.output import printable, save, show_notes
 from enero.cli.startup import start_kernels
 from enero.inputs.options import AS_WRITTEN, Reading
-from enero.network.plan import Plan, Tunnel
+from enero.network.plan import MetricChange, Plan, Tunnel
 
 _SHOWN = 10
 
@@ -43,9 +43,11 @@ def optimize(
     seed: options.Seed = 0,
     as_json: options.Json = False,
     output: Annotated[Path | None, Option("--output", "-o", help="Save the plan here.")] = None,
+    max_metric_changes: options.MaxMetricChanges = 0,
+    asymmetric_metrics: options.AsymmetricMetrics = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
-    """Plan tunnels for a matrix, or one set for a series. Ctrl-C gives the best plan so far."""
+    """Plan for a matrix, or make one plan for a series. Ctrl-C gives the best plan so far."""
     start_kernels()
     from enero.planning import planner
 
@@ -65,6 +67,8 @@ def optimize(
         gap=gap,
         max_midpoints=max_midpoints,
         seed=seed,
+        max_metric_changes=max_metric_changes,
+        asymmetric_metrics=asymmetric_metrics,
         **vars(reading),
     )
     show_notes(plan.warnings)
@@ -86,6 +90,7 @@ def plan_summary(plan: Plan) -> str:
         f"Bound    {plan.lower_bound:.4f} (gap {plan.gap:.2%})",
         f"Method   {plan.method}, {plan.routing} routing, {sum(plan.seconds.values()):.2f} s",
         *([f"Model    {plan.model}"] if plan.model else []),
+        *_metrics(plan),
         f"Tunnels  {len(plan.tunnels)}",
     ]
     if plan.changes is None:
@@ -93,6 +98,28 @@ def plan_summary(plan: Plan) -> str:
     for verb, tunnels in vars(plan.changes).items():
         lines += [f"{verb.title():9}{len(tunnels)}", *_listing(tunnels)]
     return "\n".join(lines)
+
+
+def _metrics(plan: Plan) -> list[str]:
+    if not (plan.rollout or plan.metric_changes):
+        return []
+    changed = {change.link for step in plan.rollout for change in step.metric_changes}
+    count = sum(bool(step.metric_changes) for step in plan.rollout)
+    lines = [f"Metrics  {count} to change" + ", in this order" * bool(count)]
+    for number, step in enumerate(plan.rollout, start=1):
+        lines.append(f"  {number}. {_described(step.metric_changes)}  (MLU {step.mlu:.4f})")
+    if kept := sum(change.link not in changed for change in plan.metric_changes):
+        lines.append(f"  Deployed changes that stay, by direction: {kept}")
+    return lines
+
+
+def _described(changes: tuple[MetricChange, ...]) -> str:
+    if not changes:
+        return "the tunnels"
+    first, arrow = changes[0], " <-> " if len(changes) > 1 else " -> "
+    before = " and ".join(dict.fromkeys(str(change.before) for change in changes))
+    ends = arrow.join(map(printable, (first.source, first.destination)))
+    return f"{ends}: {before} to {first.after}"
 
 
 def _listing(tunnels: tuple[Tunnel, ...]) -> list[str]:

@@ -16,15 +16,19 @@ Model = Annotated[
     Option(help="A file or an MLflow URI. By default the champion, or the shipped model."),
 ]
 MaxTunnels = Annotated[int | None, Option(help="The lowest MLU with at most so many.")]
+MaxMetricChanges = Annotated[
+    int, Option(help="Also change the IGP metric of at most so many links.")
+]
+AsymmetricMetrics = Annotated[
+    bool, Option("--asymmetric-metrics", help="Each direction of a link is a change of its own.")
+]
 TargetMlu = Annotated[float | None, Option(help="The fewest tunnels that reach it.")]
 FromPlan = Annotated[str | None, Option("--from", help="The plan that is deployed now.")]
 MaxMidpoints = Annotated[int, Option(help="In one tunnel: 1 or 2.")]
 Protect = Annotated[
     bool, Option("--protect", help="Keep the worst link failure no worse than IGP routing's.")
 ]
-Constraints = Annotated[
-    str | None, Option(help="A YAML or JSON file with never_move, never_via or max_stretch.")
-]
+Constraints = Annotated[str | None, Option(help="A YAML or JSON file of what the plan may not do.")]
 Seed = Annotated[int, Option(help="Of the search's random choices.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 

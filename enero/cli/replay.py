@@ -19,6 +19,7 @@ _LINES = {
     "lower_bound": "Lower bound",
     "changes": "Changes a step",
     "tunnels": "Tunnels",
+    "metric_changes": "Metric changes a step",
 }
 
 
@@ -44,6 +45,8 @@ def replay(
     output: Annotated[Path, Option("--output", "-o", help="The plot: .png, .svg or .pdf.")] = Path(
         "replay.png"
     ),
+    max_metric_changes: options.MaxMetricChanges = 0,
+    asymmetric_metrics: options.AsymmetricMetrics = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Plan a series matrix by matrix, apply each plan to the next matrix, and plot the result."""
@@ -69,6 +72,8 @@ def replay(
         constraints=constraints,
         max_midpoints=max_midpoints,
         seed=seed,
+        max_metric_changes=max_metric_changes,
+        asymmetric_metrics=asymmetric_metrics,
     )
     show_notes(result["warnings"])
     echo(json.dumps(result, indent=2) if as_json else _summary(result))
@@ -81,5 +86,6 @@ def _summary(result: dict[str, Any]) -> str:
     rows = (
         f"{name:22}{result['mean'][key]:10.4g}{result['peak'][key]:10.4g}"
         for key, name in _LINES.items()
+        if key != "metric_changes" or result["peak"][key]
     )
     return "\n".join([f"{head:22}{'Mean':>10}{'Peak':>10}", *rows])

@@ -32,7 +32,7 @@ def failures(
     as_json: options.Json = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
-    """Show the MLU after each single link or node failure, with a plan's tunnels and without."""
+    """Show the MLU after each single link or node failure, with a plan and without."""
     start_kernels()
     from enero.review.review import review_plan
 
@@ -51,7 +51,8 @@ def _summary(review: "Review") -> str:
     def line(name: str, before: float, after: float, *remarks: str) -> str:
         return f"{name:{width}} {before:10.4f} {after:10.4f}  {'; '.join(remarks)}".rstrip()
 
-    lines = [f"{'MLU after':{width}} {'No tunnels':>10} {'With plan':>10}"]
+    unplanned = "No changes" if review.metrics else "No tunnels"
+    lines = [f"{'MLU after':{width}} {unplanned:>10} {'With plan':>10}"]
     for name, row in zip(names, rows, strict=True):
         remarks = {
             "WORSE": row["worse"],
@@ -83,9 +84,7 @@ def report(
     traffic: TrafficArgument,
     plan: options.PlanArgument,
     output: Annotated[Path, Option("--output", "-o", help="The page.")] = Path("report.html"),
-    csv: Annotated[
-        Path | None, Option(help="A folder for tunnels.csv, links.csv and failures.csv.")
-    ] = None,
+    csv: Annotated[Path | None, Option(help="A folder for the page's tables as CSV.")] = None,
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Write a plan as one HTML page: maps before and after, tunnels, links and failures."""
@@ -96,7 +95,7 @@ def report(
     from enero.review.tables import csv_files
 
     review = review_plan(topology, traffic, plan, reading)
-    igp_loads = review.table.series_loads(review.series)
+    igp_loads = review.tables["before"].series_loads(review.series)
     # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
     loads = igp_loads + review.loads["after"][:, None] * review.topology.costed_out[:, None]
     bound = series_bound(review.topology, review.series, loads, _BOUND_SECONDS).value

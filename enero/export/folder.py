@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from enero.export.vendors import REMOVALS, SIGNATURE
+from enero.export.vendors import METRICS, REMOVALS, SIGNATURE
 from enero.support.errors import InputError
 from enero.support.stored import write_bytes
 
@@ -15,7 +15,8 @@ def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:
     contents = {name: text.encode() for name, text in files.items()}
     earlier = {
         path.relative_to(folder): path.read_bytes()
-        for path in [*folder.glob("*"), *folder.glob(f"{REMOVALS}/*")]
+        for place in ("", REMOVALS, METRICS, f"{REMOVALS}/{METRICS}")
+        for path in (folder / place).glob("*")
         if _is_exported(path)
     }
     if earlier == contents:
@@ -31,11 +32,16 @@ def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:
     if earlier:
         choices = (folder / "superseded" / str(number) for number in count(1))
         archive = next(choice for choice in choices if not choice.exists())
-        (archive / REMOVALS).mkdir(parents=True)
         for name in earlier:
+            (archive / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).rename(archive / name)
         notes.append(f"The earlier export is now in {archive}.")
-        if dropped := sorted({name.stem for name in earlier} - {name.stem for name in contents}):
+        if any(METRICS in name.parent.parts for name in earlier):
+            notes.append(
+                "Its metric changes stay on the routers unless this plan, made with --from, sets "
+                f"them anew. The files in {archive / REMOVALS / METRICS} undo them."
+            )
+        if dropped := sorted(_head_ends(earlier) - _head_ends(contents)):
             notes.append(
                 f"This export has no file for {', '.join(dropped)}. Where their policies are "
                 f"still deployed, apply the files in {archive / REMOVALS}."
@@ -43,6 +49,10 @@ def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:
     for name, data in contents.items():
         write_bytes(folder / name, data)
     return notes
+
+
+def _head_ends(files: dict[Path, bytes]) -> set[str]:
+    return {name.stem for name in files if METRICS not in name.parent.parts}
 
 
 def _is_exported(path: Path) -> bool:

@@ -1,7 +1,7 @@
 """The inventory: what routers need that a plan does not know."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from ipaddress import IPv4Address, IPv4Network
 from itertools import pairwise
 from pathlib import Path
@@ -12,13 +12,13 @@ from enero.inputs.files.yaml_tree import Located, read_yaml
 from enero.support.errors import InputError
 from enero.support.stored import check_format
 
-FORMAT = 1
+FORMAT = 2  # it adds the keys for metric changes
 LAST_LABEL = 2**20 - 1
 
 
 @dataclass(frozen=True)
 class Router:
-    """Anything may be blank until a tunnel needs it."""
+    """Anything may be blank until a change needs it."""
 
     label: str
     place: str
@@ -31,6 +31,11 @@ class Router:
     bgp_neighbors: tuple[IPv4Address | str, ...] | None = None
     import_policy: str | None = None
     free_sequence: int | None = None
+    igp: str | None = None
+    igp_instance: str | None = None
+    isis_level: int | None = None
+    ospf_area: str | None = None
+    interfaces: dict[str, str] = field(default_factory=dict)  # by where each leads
 
     def require(self, *keys: str) -> None:
         if blank := [key for key in keys if getattr(self, key) is None]:
@@ -63,6 +68,16 @@ def _srgb(entry: Located) -> range:
     return range(labels[0], labels[1] + 1)
 
 
+def _interfaces(entry: Located) -> dict[str, str]:
+    names: dict[str, str] = {}
+    for key, each in entry.entries().items():
+        if not each.is_blank:
+            if (name := each.value(values.interface_name)) in names.values():
+                raise each.error(f"{name} leads elsewhere too. Give each link its own interface.")
+            names[key] = name
+    return names
+
+
 SHARED_KEYS: dict[str, Callable[[Located], Any]] = {
     "srgb": _srgb,
     "color": lambda entry: entry.value(values.number(1, 2**32 - 1)),
@@ -70,11 +85,16 @@ SHARED_KEYS: dict[str, Callable[[Located], Any]] = {
     "bgp_neighbors": lambda entry: entry.values(values.neighbor),
     "import_policy": lambda entry: entry.value(values.policy_name),
     "free_sequence": lambda entry: entry.value(values.number(1, 65534)),
+    "igp": lambda entry: entry.value(values.igp),
+    "igp_instance": lambda entry: entry.value(values.name),
+    "isis_level": lambda entry: entry.value(values.number(1, 2)),
+    "ospf_area": lambda entry: entry.value(values.area),
 }
 NODE_KEYS: dict[str, Callable[[Located], Any]] = {
     "loopback": lambda entry: entry.value(values.address),
     "sid_index": lambda entry: entry.value(values.number(0, LAST_LABEL)),
     "prefixes": lambda entry: entry.values(values.prefix),
+    "interfaces": _interfaces,
     **SHARED_KEYS,
 }
 

@@ -2,17 +2,19 @@
 
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
 from enero.export.inventory import FORMAT
+from enero.export.metrics import interface_keys
 from enero.export.policies import needed_nodes
 from enero.inputs.plans import StoredPlan
 from enero.support.errors import InputError
 
-TOP = f"""\
+TOP = """\
 # For `enero export --inventory`. Copy each value from the routers.
-format: {FORMAT}
+format: {format}
 
 # These hold for every node. A node may repeat any of them with its own value.
 srgb:           # the first label and the last, such as [16000, 23999]
@@ -21,19 +23,35 @@ bgp_as:         # the AS number
 bgp_neighbors:  # where iBGP routes arrive: a list of group names or addresses (Junos: groups)
 import_policy:  # the inbound policy attached there now (Junos: the first), or none
 free_sequence:  # FRR only: an unused number below the first entry of that route-map
-
+{metrics}
 # Without prefixes, a tunnel carries every BGP route whose next hop is its destination's loopback.
-# The nodes that this plan needs come first ({{needed}} of them). The others may stay blank.
+# The nodes that this plan needs come first ({needed} of them). The others may stay blank.
+"""
+FOR_METRICS = """
+# For metric changes. Under `interfaces`, each node names the interface that leads to a neighbour.
+igp:            # isis or ospf
+igp_instance:   # IOS XR only: the name after `router isis` or `router ospf`
+isis_level:     # for IS-IS: 1 or 2
+ospf_area:      # for OSPF on IOS XR and Junos, as the routers write it
 """
 
 
 def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
     if path.exists():
         raise InputError(f"{path}: It exists, and enero will not overwrite it. Give a new name.")
-    labels = sorted(needed_nodes(plan)) + sorted(plan.linked_nodes)
-    nodes = {label: dict.fromkeys(["loopback", "sid_index", "prefixes"]) for label in labels}
+    changed = interface_keys(plan)
+    needed = {*needed_nodes(plan), *(change.source for change in changed)}
+    nodes: dict[str, dict[str, Any]] = {
+        label: dict.fromkeys(["loopback", "sid_index", "prefixes"])
+        for label in sorted(needed) + sorted(plan.linked_nodes)
+    }
+    for change, key in changed.items():
+        nodes[change.source].setdefault("interfaces", {})[key] = None
+    # Format 1 where it will do, so that an older enero reads the file too.
+    number, metrics = (FORMAT, FOR_METRICS) if changed else (1, "")
+    top = TOP.format(format=number, metrics=metrics, needed=len(needed))
     listing = StringIO()
     YAML().dump({"nodes": nodes}, listing)
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(TOP.format(needed=len(needed_nodes(plan))) + listing.getvalue())
+        file.write(top + listing.getvalue())

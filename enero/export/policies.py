@@ -42,8 +42,10 @@ class HeadEnd:
 
 def head_ends(plan: StoredPlan, inventory: Inventory) -> list[HeadEnd]:
     """In the order of the labels, so that two exports differ only where their plans do."""
-    _require_nodes(needed_nodes(plan), inventory)
+    require_listed(needed_nodes(plan), inventory)
     routers = inventory.routers
+    for label in needed_nodes(plan):
+        routers[label].require("sid_index")
     heads = {stops[0]: HeadEnd(routers[stops[0]]) for stops in plan.tunnels + plan.removed}
     for stops in sorted(plan.tunnels, key=lambda stops: stops[-1]):
         # Each label is read by the stop before it, in that router's own SRGB.
@@ -84,7 +86,7 @@ def export_notes(plan: StoredPlan, heads: list[HeadEnd]) -> list[str]:
     return notes
 
 
-def _require_nodes(labels: list[str], inventory: Inventory) -> None:
+def require_listed(labels: list[str], inventory: Inventory) -> None:
     if missing := [label for label in labels if label not in inventory.routers]:
         others = f" and {len(missing) - 1} more" if missing[1:] else ""
         nearest = suggestion(missing[0], sorted(inventory.routers.keys() - set(labels)), 0.7)
@@ -92,8 +94,6 @@ def _require_nodes(labels: list[str], inventory: Inventory) -> None:
             f"{inventory.path}: 'nodes' lacks the plan's {missing[0]!r}{others}. "
             f"List each as the plan spells it.{nearest}"
         )
-    for label in labels:
-        inventory.routers[label].require("sid_index")
 
 
 def policy_name(destination: Router) -> str:
@@ -110,7 +110,10 @@ def comment(label: str) -> str:
     return quote(label[:40], safe=" ", errors="replace")
 
 
+def ascii_words(label: str) -> str:
+    unaccented = unicodedata.normalize("NFKD", label).encode("ascii", "ignore").decode()
+    return "_".join(re.findall("[A-Za-z0-9]+", unaccented)) or "node"
+
+
 def _unique(router: Router, letters: int) -> str:
-    unaccented = unicodedata.normalize("NFKD", router.label).encode("ascii", "ignore").decode()
-    words = "_".join(re.findall("[A-Za-z0-9]+", unaccented))
-    return f"{words[:letters] or 'node'}-{router.sid_index}"
+    return f"{ascii_words(router.label)[:letters]}-{router.sid_index}"

@@ -38,16 +38,38 @@ def prefix(text: str) -> IPv4Network:
 
 def neighbor(text: str) -> IPv4Address | str:
     """An address, or the name of a group."""
-    return address(text) if re.fullmatch("[0-9./]+|.*:.*", text) else _name(text)
+    return address(text) if re.fullmatch("[0-9./]+|.*:.*", text) else name(text)
 
 
 def policy_name(text: str) -> str:
     if text.casefold().startswith("enero"):
         raise InputError("Names that start with 'enero' are enero's own. Give your policy's name.")
-    return NO_POLICY if text.casefold() == NO_POLICY else _name(text)
+    return NO_POLICY if text.casefold() == NO_POLICY else name(text)
 
 
-def _name(text: str) -> str:
+def igp(text: str) -> str:
+    if (folded := text.casefold().replace("-", "")) not in ("isis", "ospf"):
+        raise InputError(f"{text!r} is no IGP that enero exports. Give isis or ospf.")
+    return folded
+
+
+def area(text: str) -> str:
+    """As it was written, since IOS XR takes 0 and 0.0.0.0 for different names."""
+    if not re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(\.[0-9]{1,3}){3}", text):
+        raise InputError(f"{text!r} is no OSPF area. Give one such as 0 or 0.0.0.0.")
+    return text
+
+
+def interface_name(text: str) -> str:
+    if not re.fullmatch("[A-Za-z][A-Za-z0-9_./:-]{0,62}", text):
+        raise InputError(
+            f"{text!r} is not safe in a command. Give the interface's name with no space, such as "
+            "HundredGigE0/0/0/1."
+        )
+    return text
+
+
+def name(text: str) -> str:
     if not re.fullmatch("[A-Za-z0-9_][A-Za-z0-9_.-]{0,62}", text):
         raise InputError(
             f"{text!r} is not safe in a command. Give up to 63 letters, digits, '_', '.' or '-'."

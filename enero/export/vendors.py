@@ -1,4 +1,4 @@
-"""Each vendor's files, from its two templates, and what it needs to know of a head-end's BGP."""
+"""Each vendor's files, from its templates, and what it needs to know of a router."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,11 +9,12 @@ from textwrap import wrap
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from enero.export.inventory import Inventory, Router
+from enero.export.metrics import Setting
 from enero.export.policies import HeadEnd, Policy, comment, file_stem
 from enero.export.values import NO_POLICY
 from enero.support.errors import InputError, suggestion
 
-REMOVALS = "remove"
+REMOVALS, METRICS = "remove", "metrics"
 SIGNATURE = "Written by enero export"
 
 _TEMPLATES = Environment(
@@ -32,8 +33,13 @@ class Vendor:
     suffix: str
     remark: str
     check_bgp: Callable[[Router], None]
+    igp_keys: dict[str, tuple[str, ...]]  # of the inventory, that a metric needs in each IGP
     caution: str
     translates_first_label: bool = True  # into the SRGB of the next hop
+
+    @property
+    def is_untried(self) -> bool:
+        return self.caution == _UNTRIED
 
     def check_srgbs(self, inventory: Inventory) -> None:
         starts = {router.srgb.start: router for router in inventory.routers.values() if router.srgb}
@@ -60,6 +66,34 @@ class Vendor:
             )
         return files
 
+    def metric_files(
+        self, settings: list[Setting], order: list[str], alert: str
+    ) -> dict[Path, str]:
+        """Each setting and its removal, and the order as text."""
+        if not settings:
+            return {}
+        files = {Path(METRICS, "order.txt"): "\n".join([f"{SIGNATURE}.", _ORDER, "", *order, ""])}
+        for setting in settings:
+            router, change = setting.router, setting.change
+            router.require(*self.igp_keys[str(router.igp)])
+            for folder, now, metric, warning in (
+                (Path(METRICS), change.before, change.after, alert),
+                (Path(REMOVALS, METRICS), change.after, change.before, ""),
+            ):
+                check = (
+                    f"First check that the metric towards {comment(change.destination)} is {now}."
+                )
+                body = _TEMPLATES.get_template(f"{self.name}.metric.j2").render(
+                    router=router, interface=setting.interface, metric=metric
+                )
+                heading = self._heading(router, [*wrap(warning, 90), check])
+                files[folder / (setting.file_stem + self.suffix)] = heading + body
+        return files
+
+    def _heading(self, router: Router, lines: list[str]) -> str:
+        first = f"{SIGNATURE} for {comment(router.label)}."
+        return "".join(f"{self.remark} {line}\n" for line in [first, *lines])
+
     def _render(
         self, job: str, router: Router, policies: list[Policy], gone: list[Policy], alert: str = ""
     ) -> str:
@@ -69,9 +103,8 @@ class Vendor:
             policies=policies,
             gone=gone,
         )
-        heading = [f"{SIGNATURE} for {comment(router.label)}."]
-        heading += wrap(alert, 90) + wrap(self.caution, 90) if policies else []
-        return "".join(f"{self.remark} {line}\n" for line in heading) + body
+        lines = wrap(alert, 90) + wrap(self.caution, 90) if policies else []
+        return self._heading(router, lines) + body
 
 
 def _check_frr(router: Router) -> None:
@@ -102,10 +135,37 @@ _FRR_FALLBACK = (
 )
 _UNTRIED = "No router has run this kind of file from enero. Try it in a lab first."
 
+_ORDER = (
+    "Load the files of one step together, and let the IGP converge before the next.\n"
+    f"To go back, load their namesakes in {REMOVALS}/, from the last step to the first."
+)
+
 VENDORS = {
-    "frr": Vendor("frr", ".conf", "!", _check_frr, _FRR_FALLBACK, translates_first_label=False),
-    "iosxr": Vendor("iosxr", ".cfg", "!", _check_iosxr, _UNTRIED),
-    "junos": Vendor("junos", ".set", "#", _check_junos, _UNTRIED),
+    "frr": Vendor(
+        "frr",
+        ".conf",
+        "!",
+        _check_frr,
+        {"isis": ("isis_level",), "ospf": ()},
+        _FRR_FALLBACK,
+        translates_first_label=False,
+    ),
+    "iosxr": Vendor(
+        "iosxr",
+        ".cfg",
+        "!",
+        _check_iosxr,
+        {"isis": ("igp_instance", "isis_level"), "ospf": ("igp_instance", "ospf_area")},
+        _UNTRIED,
+    ),
+    "junos": Vendor(
+        "junos",
+        ".set",
+        "#",
+        _check_junos,
+        {"isis": ("isis_level",), "ospf": ("ospf_area",)},
+        _UNTRIED,
+    ),
 }
 
 

@@ -3,13 +3,14 @@
 import json
 import math
 import os
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from enero.network.constraints import Constraints
-from enero.network.topology import Topology
+from enero.network.topology import UNUSABLE_METRIC, Topology
 from enero.support.errors import InputError
 
 if TYPE_CHECKING:
@@ -26,18 +27,41 @@ def read_constraints(source: ConstraintsSource, topology: Topology) -> Constrain
         document = read_yaml(Path(source))
     else:
         document = parse_yaml(json.dumps(source, ensure_ascii=False, default=str), "constraints")
-    rules = document.entries(("never_move", "never_via", "max_stretch"))
-    pinned = np.zeros((topology.node_count,) * 2, bool)
+    rules = document.entries(
+        ("never_move", "never_via", "max_stretch", "keep_metric", "metric_range")
+    )
+    pinned = _pairs(rules.get("never_move"), topology)
     barred = np.zeros(topology.node_count, bool)
-    for entry in _listed(rules.get("never_move")):
-        if not (ends := entry.entries(_ENDS)):
-            raise entry.error("An entry is empty. Give it a source, a destination or both.")
-        nodes = (ends[end].value(topology.node) if end in ends else slice(None) for end in _ENDS)
-        pinned[tuple(nodes)] = True
     for entry in _listed(rules.get("never_via")):
         barred[entry.value(topology.node)] = True
     stretch = rules["max_stretch"].value(_stretch) if "max_stretch" in rules else math.inf
-    return Constraints(pinned, barred, stretch)
+    kept = _pairs(rules.get("keep_metric"), topology, must_be_linked=True)
+    kept = (kept | kept.T)[topology.tails, topology.heads]
+    allowed = _range(rules["metric_range"]) if "metric_range" in rules else (1, UNUSABLE_METRIC)
+    return Constraints(pinned, barred, stretch, kept, allowed)
+
+
+def _pairs(rule: "Located | None", topology: Topology, must_be_linked: bool = False) -> np.ndarray:
+    """[source, destination]. An entry that leaves out one end stands for any."""
+    pairs, linked = np.zeros((2, topology.node_count, topology.node_count), bool)
+    linked[topology.tails, topology.heads] = linked[topology.heads, topology.tails] = True
+    for entry in _listed(rule):
+        if not (ends := entry.entries(_ENDS)):
+            raise entry.error("An entry is empty. Give it a source, a destination or both.")
+        at = tuple(ends[end].value(topology.node) if end in ends else slice(None) for end in _ENDS)
+        if must_be_linked and not linked[at].any():
+            raise next(iter(ends.values())).error("No link joins these. Give a link's two ends.")
+        pairs[at] = True
+    return pairs
+
+
+def _range(rule: "Located") -> tuple[int, int]:
+    texts = rule.values(str)
+    if len(texts) == 2 and all(re.fullmatch("[0-9]{1,8}", text) for text in texts):
+        lowest, highest = map(int, texts)
+        if 1 <= lowest <= highest:
+            return lowest, highest
+    raise rule.error("Give the lowest and the highest as whole numbers from 1, such as [1, 63].")
 
 
 def _listed(rule: "Located | None") -> list["Located"]:

@@ -9,8 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from enero.network.plan import FORMAT, Changes, LinkLoad, Plan, Protection, Tunnel
-from enero.network.topology import Topology, Tunnels
+from enero.network.plan import (
+    FORMAT,
+    KEYS_OF_FORMAT_2,
+    Changes,
+    LinkLoad,
+    MetricChange,
+    Plan,
+    Protection,
+    Step,
+    Tunnel,
+)
+from enero.network.topology import (
+    UNUSABLE_METRIC,
+    Metrics,
+    Topology,
+    Tunnels,
+    require_router_metrics,
+)
 from enero.network.traffic import INVENTED
 from enero.support.errors import InputError, errors_at, suggestion
 from enero.support.stored import check_format, read_json
@@ -26,8 +42,14 @@ class StoredPlan:
     mlu_after: float | None
     tunnels: list[Stops]
     removed: list[Stops]
-    linked_nodes: list[str]
     warnings: list[str]
+    metric_changes: list[MetricChange]
+    rollout: list[Step] | None  # None in a plan that was written without one
+    link_ends: list[Stops]
+
+    @property
+    def linked_nodes(self) -> list[str]:
+        return [end for ends in self.link_ends for end in ends]
 
     @property
     def has_invented_traffic(self) -> bool:
@@ -54,6 +76,38 @@ class StoredPlan:
             tunnels[start, end] = tuple(via)
         return tunnels
 
+    def metrics(self, topology: Topology, routing: str) -> Metrics:
+        """Its changes, but for those that the topology has already."""
+        metrics: Metrics = {}
+        if self.metric_changes:
+            with errors_at(self.place):
+                require_router_metrics(topology, routing)
+        for number, change in enumerate(self.metric_changes, start=1):
+            with errors_at(f"{self.place}, metric change {number}"):
+                link = _find_link(change, topology)
+                if (now := topology.weights[link]) not in (change.before, change.after):
+                    raise InputError(
+                        f"It changes a metric from {change.before} to {change.after}, but the "
+                        f"topology has {now:.0f} there. Give the topology that it was made for."
+                    )
+                if link in metrics:
+                    raise InputError("Its link is listed already. Keep one of the two.")
+            metrics[link] = change.after
+        return {link: new for link, new in metrics.items() if new != topology.weights[link]}
+
+
+def _find_link(change: MetricChange, topology: Topology) -> int:
+    """By its ends, so the input may list its links in another order. Parallel ones go by number."""
+    tail, head = topology.node(change.source), topology.node(change.destination)
+    links = np.flatnonzero((topology.tails == tail) & (topology.heads == head)).tolist()
+    numbered = {topology.link_numbers[link]: link for link in links}
+    if len(links) != 1 and change.link not in numbered:
+        raise InputError(
+            f"The topology's link {change.link} does not lead from {change.source!r} to "
+            f"{change.destination!r}. Give the topology that the plan was made for."
+        )
+    return links[0] if len(links) == 1 else numbered[change.link]
+
 
 def read_plan(source: PlanSource) -> StoredPlan:
     """Only `format` and `tunnels` are needed, so deployed tunnels can be written by hand."""
@@ -63,6 +117,8 @@ def read_plan(source: PlanSource) -> StoredPlan:
         place, document = "from_plan", source.to_dict() if isinstance(source, Plan) else source
         plan = check_format(document, place, "plan", FORMAT)
     _refuse_unknown_keys(plan, Plan, place, also=("format", "kind", "gap"))
+    for key in (key for key in KEYS_OF_FORMAT_2 if key in plan and plan["format"] == 1):
+        raise InputError(f"{place}: A plan of format 1 has no key {key!r}. Give it format 2.")
     _refuse_unknown_keys(plan.get("protection"), Protection, f"{place}, protection")
     changes = plan.get("changes") or {"remove": []}
     _refuse_unknown_keys(changes, Changes, f"{place}, changes")
@@ -75,17 +131,65 @@ def read_plan(source: PlanSource) -> StoredPlan:
     ends = []
     for number, link in enumerate(_listed(plan, "links")):
         _refuse_unknown_keys(link, LinkLoad, f"{place}, link {number}")
-        ends += [link.get("source"), link.get("destination")] if isinstance(link, dict) else []
-    promised = plan.get("mlu_after")
+        named = (link.get("source"), link.get("destination")) if isinstance(link, dict) else ()
+        ends.append(tuple(end for end in named if isinstance(end, str)))
+    promised, listed = plan.get("mlu_after"), plan.get("metric_changes")
+    metric_changes = [] if listed is None else _metric_changes(listed, place)
     return StoredPlan(
         place,
         plan.get("routing", "ecmp"),
         promised if isinstance(promised, float) else None,
         tunnels,
         removed,
-        [end for end in ends if isinstance(end, str)],
         [str(warning) for warning in _listed(plan, "warnings")],
+        metric_changes,
+        None if plan.get("rollout") is None else _rollout(plan, metric_changes, place),
+        ends,
     )
+
+
+def _metric_changes(entries: Any, place: str) -> list[MetricChange]:
+    if not isinstance(entries, list):
+        raise InputError(f"{place}: 'metric_changes' is not a list. Give one, or leave it out.")
+    changes: dict[int, MetricChange] = {}
+    for number, entry in enumerate(entries, start=1):
+        _refuse_unknown_keys(entry, MetricChange, at := f"{place}, metric change {number}")
+        kinds = {field.name: field.type for field in fields(MetricChange)}
+        if not isinstance(entry, dict) or {key: type(entry[key]) for key in entry} != kinds:
+            raise InputError(
+                f"{at}: Give 'source' and 'destination' as text, and 'link', 'before' and 'after' "
+                "as whole numbers."
+            )
+        change = MetricChange(**entry)
+        if change.link < 0 or not all(
+            0 < entry[key] < UNUSABLE_METRIC for key in ("before", "after")
+        ):
+            raise InputError(f"{at}: Give a link from 0, and metrics from 1 to 16,777,214.")
+        if changes.setdefault(change.link, change) is not change:
+            raise InputError(f"{at}: Its link is listed already. Keep one of the two.")
+    return list(changes.values())
+
+
+def _rollout(plan: dict[str, Any], changes: list[MetricChange], place: str) -> list[Step]:
+    """`enero export` writes the steps, and a review reads `metric_changes`, so they must agree."""
+    entries, steps = plan["rollout"], []
+    for number, entry in enumerate(entries if isinstance(entries, list) else [None], start=1):
+        _refuse_unknown_keys(entry, Step, at := f"{place}, step {number}")
+        if not isinstance(entry, dict) or type(entry.get("mlu")) not in (int, float):
+            raise InputError(f"{at}: Give 'metric_changes' and 'mlu', or remove 'rollout'.")
+        steps.append(Step(tuple(_metric_changes(entry.get("metric_changes"), at)), entry["mlu"]))
+    wanted, made = (
+        {each.link: (each.source, each.destination, each.after) for each in group}
+        for group in (changes, [each for step in steps for each in step.metric_changes])
+    )
+    # With --from, a change may be deployed already, and a step may undo one.
+    links = wanted.keys() & made.keys() if plan.get("changes") else wanted.keys() | made.keys()
+    for link in sorted(link for link in links if wanted.get(link) != made.get(link)):
+        raise InputError(
+            f"{place}: 'rollout' and 'metric_changes' disagree on link {link}. After editing the "
+            "changes, remove 'rollout'."
+        )
+    return steps
 
 
 def _listed(holder: dict[str, Any], key: str) -> list[Any]:
@@ -97,7 +201,7 @@ def _refuse_unknown_keys(entry: Any, kind: type, place: str, also: tuple[str, ..
     known = [*also, *(field.name for field in fields(kind))]
     for key in (key for key in entry if key not in known) if isinstance(entry, dict) else ():
         hint = suggestion(str(key), known, 0.7) or " Remove it."
-        raise InputError(f"{place}: A plan of format {FORMAT} has no key {key!r:.60} here.{hint}")
+        raise InputError(f"{place}: A plan of format 1 or 2 has no key {key!r:.60} here.{hint}")
 
 
 def _tunnels(holder: Any, key: str, place: str, demands: set[Stops]) -> list[Stops]:

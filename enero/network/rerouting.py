@@ -1,25 +1,16 @@
-"""IGP routing towards every destination, and how it changes when links go down.
-
-An outage touches few nodes of each destination's tree, so only those are routed again, and only
-the traffic that they carry is moved.
-"""
+"""IGP routing towards every destination, and how it changes when links go down."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba import boolean
 
 from enero.network.paths import link_lengths
-from enero.network.shortest_paths import (
-    Adjacency,
-    find_next_hops,
-    heap_pop,
-    heap_push,
-    is_shortest,
-    shortest_tree,
-)
+from enero.network.repair import Buffers, Tree, move_traffic, next_hops, receive, repair
+from enero.network.shortest_paths import Adjacency, heap_pop, heap_push, is_shortest, shortest_tree
 from enero.network.topology import Topology
-from enero.support.compiled import inline_kernel, kernel
+from enero.support.compiled import inline_kernel, kernel, tight_kernel
 
 
 class ShortestPaths(NamedTuple):
@@ -32,8 +23,10 @@ class ShortestPaths(NamedTuple):
     trees: np.ndarray  # [destination, node]: a next link
 
     @classmethod
-    def of(cls, topology: Topology, routing: str) -> "ShortestPaths":
+    def of(cls, topology: Topology, routing: str, down: Sequence[int] = ()) -> "ShortestPaths":
         graph, (lengths, split) = Adjacency.of(topology), link_lengths(topology, routing)
+        lengths = lengths.copy()
+        lengths[list(down)] = np.inf
         return cls(graph, lengths, split, *_trees(graph, lengths))
 
     def flows(self, volumes: np.ndarray) -> "Flows":
@@ -58,18 +51,22 @@ class Rerouting:
         size = len(intact.distances)
         # For each destination, the first `counts` of `changed` may have other next hops now.
         self._changed, self._counts = np.empty((size, size), np.int32), np.zeros(size, np.int64)
+        self._buffers = Buffers.of(intact.graph)
         self.is_partitioned = False  # whether some pair has lost its path
 
     def fail(self, links: Sequence[int]) -> None:
         """Take these links down, and bring all others back."""
-        down = np.array(links, np.int64)
-        self.is_partitioned = _reconverge(self.intact, self.now, down, self._changed, self._counts)
+        down, changed = np.array(links, np.int64), (self._changed, self._counts)
+        self.is_partitioned = _reconverge(self.intact, self.now, down, *changed, self._buffers)
 
     def loads(self, flows: Flows, pairs: np.ndarray, volumes: np.ndarray) -> np.ndarray:
         """[link, matrix], of the intact network's flows and further [pair, matrix] volumes."""
         order = np.argsort(pairs[:, 1], kind="stable")
-        extra = pairs[order], volumes[order]
-        return _moved(self.intact, self.now, self._changed, self._counts, flows, *extra)
+        extra, changed = (pairs[order], volumes[order]), (self._changed, self._counts)
+        buffers = self._buffers._replace(surplus=np.zeros(flows.through.shape[1:]))
+        loads = flows.loads.copy()
+        _move(self.intact, self.now, *changed, buffers, flows, *extra, loads)
+        return loads
 
     def pairs_over(self, link: int) -> tuple[np.ndarray, np.ndarray]:
         """The pairs whose path crosses the link, as source × nodes + destination; their shares."""
@@ -77,11 +74,14 @@ class Rerouting:
 
 
 @inline_kernel
+def _tree(paths: ShortestPaths, destination: int) -> Tree:
+    graph, lengths, split, distances, trees = paths
+    return Tree(graph, lengths, split, distances[destination], trees[destination])
+
+
+@inline_kernel
 def _next_hops(paths: ShortestPaths, destination: int, node: int, found: np.ndarray) -> int:
-    distances, tree = paths.distances[destination], paths.trees[destination]
-    if distances[node] == np.inf:
-        return 0
-    return find_next_hops(paths.graph, paths.lengths, paths.split, distances, tree, node, found)
+    return next_hops(_tree(paths, destination), node, found)
 
 
 @kernel
@@ -127,157 +127,55 @@ def _spread(paths: ShortestPaths, through: np.ndarray) -> np.ndarray:
     return loads
 
 
-@kernel
+@tight_kernel
 def _reconverge(
     intact: ShortestPaths,
     now: ShortestPaths,
     down: np.ndarray,
     changed: np.ndarray,
     counts: np.ndarray,
+    buffers: Buffers,
 ) -> bool:
-    graph, partitioned = intact.graph, False
+    partitioned = False
     for link in range(len(now.lengths)):
         now.lengths[link] = intact.lengths[link]
     for link in down:
         now.lengths[link] = np.inf
-    room = len(graph.tails) + len(down) + len(counts)
-    keys, pending, listed = np.empty(room), np.empty(room, np.int64), np.full(len(counts), -1)
     for destination in range(len(counts)):
-        distances, tree = now.distances[destination], now.trees[destination]
-        old = intact.lengths, intact.distances[destination], intact.trees[destination]
+        old, new = _tree(intact, destination), _tree(now, destination)
         for node in changed[destination, : counts[destination]]:
-            distances[node], tree[node] = old[1][node], old[2][node]
-        # A node that loses its last shortest path takes the links into it out of use as well.
-        count, waiting = 0, len(down)
-        for position in range(waiting):
-            pending[position] = down[position]
-        while waiting:
-            waiting -= 1
-            node = graph.tails[pending[waiting]]
-            if distances[node] == np.inf or not is_shortest(graph, *old, pending[waiting]):
-                continue
-            if listed[node] != destination:
-                listed[node], changed[destination, count] = destination, node
-                count += 1
-            tree[node] = -1
-            for link in graph.leaving[graph.leave_at[node] : graph.leave_at[node + 1]]:
-                usable = now.lengths[link] + distances[graph.heads[link]] < np.inf
-                if usable and is_shortest(graph, *old, link):
-                    tree[node] = link
-            if tree[node] < 0:
-                distances[node] = np.inf
-                for link in graph.entering[graph.enter_at[node] : graph.enter_at[node + 1]]:
-                    pending[waiting] = link
-                    waiting += 1
-        counts[destination] = count
-        _settle(graph, now.lengths, distances, tree, changed[destination, :count], keys, pending)
-        for node in changed[destination, :count]:
-            partitioned |= distances[node] == np.inf
+            new.distances[node], new.next_links[node] = old.distances[node], old.next_links[node]
+        counts[destination] = repair(old, new, down, changed[destination], buffers)
+        for node in changed[destination, : counts[destination]]:
+            partitioned |= new.distances[node] == np.inf
     return partitioned
 
 
-@inline_kernel
-def _settle(
-    graph: Adjacency,
-    lengths: np.ndarray,
-    distances: np.ndarray,
-    tree: np.ndarray,
-    changed: np.ndarray,
-    keys: np.ndarray,
-    nodes: np.ndarray,
-) -> None:
-    """Dijkstra's algorithm for the nodes that have lost their path, from those that have not."""
-    queued = 0
-    for node in changed:
-        if distances[node] == np.inf:
-            for link in graph.leaving[graph.leave_at[node] : graph.leave_at[node + 1]]:
-                through = distances[graph.heads[link]] + lengths[link]
-                if through < distances[node]:
-                    distances[node], tree[node] = through, link
-            if distances[node] < np.inf:
-                queued = heap_push(keys, nodes, queued, distances[node], node)
-    while queued:
-        distance, head = keys[0], nodes[0]
-        queued = heap_pop(keys, nodes, queued)
-        if distance > distances[head]:
-            continue
-        for link in graph.entering[graph.enter_at[head] : graph.enter_at[head + 1]]:
-            tail, through = graph.tails[link], distance + lengths[link]
-            # The margin leaves alone the nodes whose paths survived, whatever the rounding.
-            if through < distances[tail] * (1 - 1e-14):
-                distances[tail], tree[tail] = through, link
-                queued = heap_push(keys, nodes, queued, through, tail)
-
-
-@kernel
-def _moved(
+@tight_kernel
+def _move(
     intact: ShortestPaths,
     now: ShortestPaths,
     changed: np.ndarray,
     counts: np.ndarray,
+    buffers: Buffers,
     flows: Flows,
     pairs: np.ndarray,
     volumes: np.ndarray,
-) -> np.ndarray:
-    """Take the changed nodes' traffic off their old next hops, and pass the differences on."""
-    graph, size, loads = now.graph, len(counts), flows.loads.copy()
-    surplus, hops = np.zeros((size, loads.shape[1])), np.empty(len(loads), np.int64)
-    heap = np.empty(size), np.empty(size, np.int64), np.zeros(size, np.bool_)
+    loads: np.ndarray,
+) -> None:
     row = 0
-    for destination in range(size):
-        distances, queued = now.distances[destination], 0
+    for destination in range(len(counts)):
+        old, new, queued = _tree(intact, destination), _tree(now, destination), 0
         while row < len(pairs) and pairs[row, 1] == destination:
-            queued = _receive(heap, queued, distances, surplus, pairs[row, 0], volumes[row], 1.0)
+            queued = receive(new, buffers, queued, pairs[row, 0], volumes[row], 1.0)
             row += 1
-        for node in changed[destination, : counts[destination]]:
-            sent = flows.through[destination, node]
-            queued = _receive(heap, queued, distances, surplus, node, sent, 1.0)
-            count = _next_hops(intact, destination, node, hops)
-            for link in hops[:count]:
-                _add(loads[link], sent, -1 / count)
-                head = graph.heads[link]
-                queued = _receive(heap, queued, distances, surplus, head, sent, -1 / count)
-        while queued:
-            node = heap[1][0]
-            queued, heap[2][node] = heap_pop(heap[0], heap[1], queued), False
-            count = _next_hops(now, destination, node, hops)
-            for link in hops[:count]:
-                _add(loads[link], surplus[node], 1 / count)
-                head = graph.heads[link]
-                queued = _receive(heap, queued, distances, surplus, head, surplus[node], 1 / count)
-            for matrix in range(loads.shape[1]):
-                surplus[node, matrix] = 0.0
+        nodes, through = changed[destination, : counts[destination]], flows.through[destination]
+        move_traffic(old, new, nodes, through, loads, buffers, queued, boolean(False))
     for link in range(len(loads)):
         for matrix in range(loads.shape[1]):
             # Where all traffic has left a link, rounding leaves a trace.
             if loads[link, matrix] < 1e-12 * flows.loads[link, matrix]:
                 loads[link, matrix] = 0.0
-    return loads
-
-
-@inline_kernel
-def _receive(
-    heap: tuple[np.ndarray, np.ndarray, np.ndarray],
-    queued: int,
-    distances: np.ndarray,
-    surplus: np.ndarray,
-    node: int,
-    volumes: np.ndarray,
-    share: float,
-) -> int:
-    """Add to a node's surplus, and queue the node, the farthest first. Returns the heap's size."""
-    keys, nodes, is_queued = heap
-    _add(surplus[node], volumes, share)
-    if is_queued[node]:
-        return queued
-    is_queued[node] = True
-    return heap_push(keys, nodes, queued, -distances[node], node)
-
-
-@inline_kernel
-def _add(totals: np.ndarray, volumes: np.ndarray, share: float) -> None:
-    for matrix in range(len(totals)):
-        totals[matrix] += share * volumes[matrix]
 
 
 @kernel

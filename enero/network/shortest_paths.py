@@ -8,7 +8,7 @@ from enero.network.topology import Topology
 from enero.support.compiled import inline_kernel, kernel
 
 # Sums of decimal weights differ in their last bits: 0.1 + 0.2 must tie with 0.3.
-_TIE = 1e-13
+TIE = 1e-13
 
 
 class Adjacency(NamedTuple):
@@ -90,7 +90,7 @@ def is_shortest(
     """Whether a shortest path from the link's tail, which must have one, starts with the link."""
     node = graph.tails[link]
     here, ahead = distances[node], distances[graph.heads[link]]
-    return (ahead < here and ahead + lengths[link] <= here * (1 + _TIE)) or link == tree[node]
+    return (ahead < here and ahead + lengths[link] <= here * (1 + TIE)) or link == tree[node]
 
 
 @inline_kernel

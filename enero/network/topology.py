@@ -11,6 +11,7 @@ import numpy as np
 from enero.support.errors import InputError, suggestion
 
 Tunnels = dict[tuple[int, int], tuple[int, ...]]  # midpoints by (source, destination)
+Metrics = dict[int, int]  # new IGP metrics, by link
 
 # Operators drain a link by giving it the highest metric that the IGP still uses.
 _HIGHEST_IN_OSPF, _HIGHEST_IN_ISIS = 65_535, 16_777_214
@@ -40,6 +41,7 @@ class Topology:
     ids: tuple[str, ...] = ()  # what the input's own links call the nodes
     unit: float | None = None  # the bit/s of a capacity of 1, where known
     mapped_columns: tuple[str, ...] = ()  # those of its input that --column named
+    loops: tuple[tuple[int, int, float], ...] = ()  # dropped: each one's position, node, capacity
 
     @classmethod
     def from_links(
@@ -60,7 +62,10 @@ class Topology:
             notes.append(f"Repeated labels got a number: {len(renamed)}, such as {renamed[0]!r}.")
         tails, heads, capacities, weights = np.ascontiguousarray(rows[~loops].T)
         ends = tails.astype(np.int32), heads.astype(np.int32)
-        return cls(names, *ends, capacities, weights, coordinates, tuple(notes))
+        dropped = [(int(at), int(rows[at, 0]), float(rows[at, 2])) for at in np.flatnonzero(loops)]
+        return cls(
+            names, *ends, capacities, weights, coordinates, tuple(notes), loops=tuple(dropped)
+        )
 
     def __post_init__(self) -> None:
         if not self.link_count:
@@ -85,17 +90,36 @@ class Topology:
         return len(self.tails)
 
     @cached_property
+    def link_numbers(self) -> list[int]:
+        """Each link's position in the input, where the self-loops count too."""
+        everything = np.arange(self.link_count + len(self.loops))
+        return np.delete(everything, [loop[0] for loop in self.loops]).tolist()
+
+    @cached_property
     def costed_out(self) -> np.ndarray:
         """[link]. Beside higher metrics 65535 is an ordinary one, and so is one that all have."""
-        weights = self.weights
-        is_ospf = not ((weights > _HIGHEST_IN_OSPF) & (weights < _HIGHEST_IN_ISIS)).any()
-        highest = (weights == _HIGHEST_IN_ISIS) | (is_ospf & (weights == _HIGHEST_IN_OSPF))
+        highest = (self.weights == _HIGHEST_IN_ISIS) | (self.weights == self.highest_metric + 1)
         return highest & ~highest.all()
+
+    @property
+    def highest_metric(self) -> int:
+        """That drains no link. It suits OSPF too, unless the metrics show that the IGP is IS-IS."""
+        is_isis = ((self.weights > _HIGHEST_IN_OSPF) & (self.weights < _HIGHEST_IN_ISIS)).any()
+        return (_HIGHEST_IN_ISIS if is_isis else _HIGHEST_IN_OSPF) - 1
 
     def without(self, links: np.ndarray) -> "Topology":
         """The same nodes, with only the links that the mask leaves."""
         names = "tails", "heads", "capacities", "weights"
         return replace(self, **{name: getattr(self, name)[~links] for name in names})
+
+    def with_metrics(self, metrics: Metrics) -> "Topology":
+        if not metrics:
+            return self
+        weights = self.weights.copy()
+        weights[list(metrics)] = list(metrics.values())
+        changed = replace(self, weights=weights)
+        vars(changed)["costed_out"] = self.costed_out  # a new metric drains nothing
+        return changed
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -122,6 +146,20 @@ class Topology:
 
     def mlu(self, loads: np.ndarray) -> float:
         return float((loads / self.capacities).max())
+
+
+def require_router_metrics(topology: Topology, routing: str) -> None:
+    """Refuse a network whose paths a router's metrics could not change."""
+    if routing != "ecmp":
+        raise InputError(f"--routing {routing} ignores metrics. Change them with --routing ecmp.")
+    for link in np.flatnonzero((topology.weights % 1 != 0) | (topology.weights >= UNUSABLE_METRIC))[
+        :1
+    ]:
+        source, destination = topology.ends(link)
+        raise InputError(
+            f"The link from {source!r} to {destination!r} has weight {topology.weights[link]:g}, "
+            "which is no IGP metric. To change metrics, give the routers' own whole numbers."
+        )
 
 
 def in_any_case(names: Sequence[str]) -> dict[str, int]:

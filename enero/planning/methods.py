@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
+import numpy as np
+
 from enero.agents.catalogue import Model
 from enero.agents.episode.batch import Episodes
 from enero.agents.guide.picker import LONGEST_HORIZON
 from enero.network.paths import Tunnels
-from enero.network.plan import Protection
+from enero.network.plan import Protection, Step
+from enero.network.topology import Metrics
 from enero.planning.options import Options
 from enero.search.problem import Problem
 from enero.search.segments import Moves
@@ -27,11 +30,12 @@ class Stopwatch:
 
     @contextmanager
     def timing(self, phase: str) -> Iterator[None]:
-        started = time.perf_counter()
+        """Time that an inner call has counted is not counted again."""
+        started = time.perf_counter() - sum(self.seconds.values())
         try:
             yield
         finally:
-            self.seconds[phase] += time.perf_counter() - started
+            self.seconds[phase] += time.perf_counter() - sum(self.seconds.values()) - started
 
 
 @dataclass
@@ -39,6 +43,11 @@ class Outcome:
     tunnels: Tunnels
     warnings: list[str] = field(default_factory=list)
     protection: Protection | None = None
+    metrics: Metrics = field(default_factory=dict)
+    loads: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # [link, matrix]
+    loses_traffic: bool = False  # in some failure
+    too_costly: tuple[int, ...] = ()  # the links of a failure that is worse than protection allows
+    rollout: tuple[Step, ...] = ()
 
 
 def solve(problem: Problem, options: Options, model: Model | None, watch: Stopwatch) -> Outcome:

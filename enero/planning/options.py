@@ -27,6 +27,8 @@ class Options:
     seed: int = 0
     protect: bool = False
     constraints: ConstraintsSource | None = None
+    max_metric_changes: int = 0
+    asymmetric_metrics: bool = False
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -34,7 +36,7 @@ class Options:
                 suggestion(str(self.method), METHODS, 0.7) or f" Use one of {', '.join(METHODS)}."
             )
             raise InputError(f"There is no method {self.method!r}.{hint}")
-        for name in ("max_tunnels", "max_changes", "seed"):
+        for name in ("max_tunnels", "max_changes", "seed", "max_metric_changes"):
             self._require_number(name, Integral, "a whole number, zero or more")
         for name in ("time_limit", "target_mlu", "gap"):
             self._require_number(name, Real, "a finite number, zero or more")
@@ -46,6 +48,16 @@ class Options:
             raise InputError(
                 f"The method {self.method} cannot start from deployed tunnels. "
                 f"With --from, use one of {', '.join(_CAN_REPLAN)}."
+            )
+        if self.max_metric_changes and self.method not in ("full", "search"):
+            raise InputError(f"The method {self.method} cannot change metrics. Use full or search.")
+        if self.asymmetric_metrics not in (True, False):
+            raise InputError(
+                f"--asymmetric-metrics is {self.asymmetric_metrics!r}. Give true or false."
+            )
+        if self.asymmetric_metrics and not self.max_metric_changes:
+            raise InputError(
+                "--asymmetric-metrics says how metrics may change. Give --max-metric-changes too."
             )
 
     def for_matrices(self, count: int) -> "Options":

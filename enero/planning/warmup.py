@@ -46,6 +46,21 @@ def load_scenarios() -> None:
     scenarios.extended(toy.instance, 10.0)
 
 
+@cache
+def load_metric_search() -> None:
+    from enero.search.metrics.limits import MetricLimits
+    from enero.search.metrics.parameters import DEFAULTS
+    from enero.search.metrics.ruin_recreate import Annealing
+    from enero.search.metrics.solve import anneal
+    from enero.search.metrics.state import MetricState, restore
+
+    volumes = load_network_kernels().instance.matrix()[:, :, None]
+    state = MetricState.of(_TRIANGLE, MetricLimits.of(_TRIANGLE), volumes)
+    run = Annealing.of(state, 1, state.mlu / 2, by_mlu=state.is_allowed)
+    anneal(state, run, DEFAULTS, 100, Deadline())
+    restore(state, run.best)
+
+
 def load_method(options: Options, model: Model | None) -> None:
     key = options.method, options.max_tunnels is None
     if key in _loaded:

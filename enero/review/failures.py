@@ -1,4 +1,4 @@
-"""Every single failure, with a plan's tunnels and without."""
+"""Every single failure, with a plan's changes and without."""
 
 from dataclasses import dataclass
 
@@ -7,7 +7,7 @@ import numpy as np
 from enero.network.outages import Outage, PlannedTraffic, link_outages, node_outages
 from enero.network.paths import Tunnels
 from enero.network.rerouting import Rerouting, ShortestPaths
-from enero.network.topology import Topology
+from enero.network.topology import Metrics, Topology
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +33,24 @@ class Failure:
 
 
 def single_failures(
-    topology: Topology, routing: str, volumes: np.ndarray, tunnels: Tunnels
+    topology: Topology,
+    routing: str,
+    volumes: np.ndarray,
+    tunnels: Tunnels,
+    metrics: Metrics | None = None,
 ) -> list[Failure]:
     """Links, then nodes. `volumes` is [matrix, source, destination]."""
     by_pair, peaks = np.ascontiguousarray(np.moveaxis(volumes, 0, -1)), volumes.max(axis=0)
     igp, failures = Rerouting(ShortestPaths.of(topology, routing)), []
-    plans = [PlannedTraffic(igp.intact, by_pair, each) for each in ({}, tunnels)]
+    changed = (
+        Rerouting(ShortestPaths.of(topology.with_metrics(metrics), routing)) if metrics else igp
+    )
+    unplanned = PlannedTraffic(igp.intact, by_pair, {})
+    planned = PlannedTraffic(changed.intact, by_pair, tunnels)
     for outage in link_outages(topology) + node_outages(topology):
-        igp.fail(outage.links)
-        before, after = (plan.during(igp) for plan in plans)
+        for each in {igp, changed}:
+            each.fail(outage.links)
+        before, after = unplanned.during(igp), planned.during(changed)
         cut_off = np.argwhere(
             np.isinf(igp.now.distances.T) & (peaks > 0) if igp.is_partitioned else [[]]
         )

@@ -12,7 +12,6 @@ from enero.inputs.options import AS_WRITTEN, Reading
 from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology, place_of
 from enero.network.paths import PathTable
-from enero.network.plan import FORMAT as PLAN_FORMAT
 from enero.network.traffic import Series
 from enero.planning.planner import Planner
 from enero.support.errors import InputError
@@ -38,7 +37,7 @@ def replay(
     from_plan: PlanSource | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Each plan is made for the last `window` matrices, from the tunnels of the plan before."""
+    """Each plan is made for the last `window` matrices, from the plan before."""
     network = as_topology(topology, reading)
     series = as_series(traffic, network, reading)
     if len(series.volumes) < 2:
@@ -47,7 +46,7 @@ def replay(
             "one. Give a series."
         )
     planner, table = Planner(network, routing=routing, model=model), PathTable.of(network, routing)
-    deployed = from_plan or {"format": PLAN_FORMAT, "tunnels": []}
+    deployed = from_plan or {"format": 1, "tunnels": []}
     steps: list[dict[str, Any]] = []
     warnings = dict.fromkeys([*network.notes, *series.notes])
     for now, volumes in enumerate(series.volumes[1:], start=1):
@@ -56,15 +55,19 @@ def replay(
         deployed = plan = planner.optimize(known, from_plan=deployed, **options)
         assert plan.changes
         warnings |= dict.fromkeys(plan.warnings)
+        stored = read_plan(plan)
+        metrics = stored.metrics(network, routing)
+        changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
         steps.append(
             {
                 "time": series.times[now],
                 "mlu_igp": table.mlu(volumes),
                 "mlu_planned": plan.mlu_after,
-                "mlu_applied": table.mlu(volumes, read_plan(plan).placed(network, table.distances)),
+                "mlu_applied": changed.mlu(volumes, stored.placed(network, table.distances)),
                 "lower_bound": lower_bound(network, volumes).value,
                 "changes": sum(map(len, vars(plan.changes).values())),
                 "tunnels": len(plan.tunnels),
+                "metric_changes": sum(bool(step.metric_changes) for step in plan.rollout),
             }
         )
     columns = {key: [step[key] for step in steps] for key in steps[0] if key != "time"}
@@ -85,6 +88,9 @@ def replay_plot(steps: list[dict[str, Any]], kind: str) -> bytes:
     for key, (label, colour, style) in _LINES.items():
         top.plot([step[key] for step in steps], style, color=colour, label=label, marker=marker)
     bottom.bar(slots, [step["changes"] for step in steps], color="#e69f00", label="Changes")
+    if any(metrics := [step["metric_changes"] for step in steps]):
+        below = [step["changes"] for step in steps]
+        bottom.bar(slots, metrics, bottom=below, color="#009e73", label="Metric changes")
     tunnels = [step["tunnels"] for step in steps]
     bottom.step(slots, tunnels, where="mid", color="#0072b2", label="Tunnels", marker=marker)
     # A dollar sign in a user's text would start mathematics.

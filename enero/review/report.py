@@ -10,19 +10,20 @@ from enero.network.paths import PathTable
 from enero.network.traffic import INVENTED
 from enero.review.drawing import WIDTH, link_halves, node_positions, readable_labels
 from enero.review.review import Review
-from enero.review.tables import failure_rows, link_rows, tunnel_rows
+from enero.review.tables import failure_rows, link_rows, metric_rows, tunnel_rows
 
 _BANDS = np.array([0.25, 0.5, 0.7, 0.85, 1.0])
 _MOST_LABELS = 60
 
 
 def report_page(review: Review, title: str, bound: float) -> str:
-    topology, table = review.topology, review.table
+    topology, tables = review.topology, review.tables
     points, height, located = node_positions(topology)
     tunnels, links = tunnel_rows(review), link_rows(review)
     for row in tunnels:
         stops = row["stops"]
-        row["before"], row["after"] = _links(table, (stops[0], stops[-1])), _links(table, stops)
+        row["before"] = _links(tables["before"], (stops[0], stops[-1]))
+        row["after"] = _links(tables["after"], stops)
     # Far from full load, the usual bands would give every link one colour.
     mlu = review.mlu("before")
     bands = _BANDS * (1 if 0.6 <= mlu <= 3 or not mlu else float(f"{mlu / 1.3:.1g}"))
@@ -53,6 +54,7 @@ def report_page(review: Review, title: str, bound: float) -> str:
         located=located,
         bands=bands,
         tunnels=tunnels,
+        metrics=metric_rows(review),
         links=links,
         failures=failure_rows(review),
     )

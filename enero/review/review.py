@@ -1,5 +1,6 @@
 """A stored plan on a network and its traffic, which need not be those that it was made for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -11,7 +12,8 @@ from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
 from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable, Tunnels
-from enero.network.topology import Topology
+from enero.network.plan import Step
+from enero.network.topology import Metrics, Topology
 from enero.review.failures import Failure, single_failures
 from enero.search.limits import forbidden_tunnels
 from enero.support.errors import errors_at
@@ -25,9 +27,12 @@ class Review:
 
     topology: Topology
     routing: str
-    table: PathTable
+    tables: dict[str, PathTable]  # before the plan's metric changes, and after
     series: np.ndarray  # [matrix, source, destination]
     tunnels: Tunnels
+    metrics: Metrics
+    steps: list[Step]
+    link_numbers: Sequence[int]  # each link's position among the plan's links
     warnings: tuple[str, ...]
 
     @cached_property
@@ -37,11 +42,13 @@ class Review:
     @cached_property
     def loads(self) -> dict[str, np.ndarray]:
         plans: dict[str, Tunnels] = {"before": {}, "after": self.tunnels}
-        return {when: self.table.peak_loads(self.series, plan) for when, plan in plans.items()}
+        return {
+            when: self.tables[when].peak_loads(self.series, plan) for when, plan in plans.items()
+        }
 
     @cached_property
     def failures(self) -> list[Failure]:
-        return single_failures(self.topology, self.routing, self.series, self.tunnels)
+        return single_failures(self.topology, self.routing, self.series, self.tunnels, self.metrics)
 
     def mlu(self, when: str) -> float:
         return self.topology.mlu(self.loads[when])
@@ -59,7 +66,7 @@ class Review:
         topology, (nodes, links) = self.topology, failure.outage
         name = " - ".join(topology.labels[node] for node in nodes)
         alike = (topology.tails == nodes[0]) & (topology.heads == nodes[-1])
-        return f"{name} (link {links[0]})" if alike.sum() > 1 else name
+        return f"{name} (link {self.link_numbers[links[0]]})" if alike.sum() > 1 else name
 
     def stranded(self, failure: Failure) -> list[str]:
         """A few nodes, at one of which every demand that is cut off starts or ends."""
@@ -83,7 +90,7 @@ class Review:
             {
                 "kind": failure.kind,
                 "nodes": [labels[node] for node in failure.outage.nodes],
-                "links": failure.outage.links,
+                "links": [self.link_numbers[link] for link in failure.outage.links],
                 "mlu_igp": failure.mlu_igp,
                 "mlu_plan": failure.mlu_plan,
                 "worse": failure.worse,
@@ -112,11 +119,16 @@ def review_plan(
     series, routing = as_series(traffic, network, reading), stored.routing
     with errors_at(plan):
         table = PathTable.of(network, routing)
-    tunnels = stored.placed(network, table.distances)
-    review = Review(network, routing, table, series.volumes, tunnels, ())
+    tunnels, metrics = stored.placed(network, table.distances), stored.metrics(network, routing)
+    changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
+    tables, steps = {"before": table, "after": changed}, stored.rollout or []
+    numbers = network.link_numbers if stored.metric_changes or steps else range(network.link_count)
+    review = Review(network, routing, tables, series.volumes, tunnels, metrics, steps, numbers, ())
     warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
     warnings += stored.repeated_warnings(warnings)
-    if crossing := list(forbidden_tunnels(table, tunnels)):
+    if count := len(stored.metric_changes) - len(metrics):
+        warnings.append(f"Metric changes that the topology has already, so 'before' too: {count}.")
+    if crossing := list(forbidden_tunnels(changed, tunnels)):
         source, destination = (network.labels[node] for node in crossing[0])
         warnings.append(
             f"Tunnels that cross a costed-out link: {len(crossing)}, such as that from {source!r} "

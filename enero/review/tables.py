@@ -1,10 +1,11 @@
-"""A review's tunnels, links and failures as rows, for the page and for CSV."""
+"""A review's changes, links and failures as rows, for the page and for CSV."""
 
 import csv
 import io
 from itertools import pairwise
 from typing import Any
 
+from enero.network.plan import named_metrics
 from enero.review.review import Review
 
 Rows = list[dict[str, Any]]
@@ -19,13 +20,14 @@ COLUMNS = {
         *("broken_tunnels", "cut_off_demands", "cut_off_volume", "cut_off_at"),
         *("lost_demands", "lost_volume"),
     ),
+    "metrics": ("step", "link", "source", "destination", "before", "after"),
 }
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def tunnel_rows(review: Review) -> Rows:
     """Largest first."""
-    labels, distances, rows = review.topology.labels, review.table.distances, []
+    labels, distances, rows = review.topology.labels, review.tables["after"].distances, []
     for pair in sorted(review.tunnels, key=lambda pair: (-review.volumes[pair], pair)):
         stops = pair[0], *review.tunnels[pair], pair[1]
         via = [labels[node] for node in stops[1:-1]] + [""]
@@ -59,10 +61,28 @@ def failure_rows(review: Review) -> Rows:
     return rows
 
 
+def metric_rows(review: Review) -> Rows:
+    """In the plan's order. A change that is deployed already has no step."""
+    turns = {
+        (change.link, change.after): number
+        for number, step in enumerate(review.steps, start=1)
+        for change in step.metric_changes
+    }
+    return [
+        {"step": turns.get((change.link, change.after), ""), **vars(change), "shown": link}
+        for link, change in zip(
+            review.metrics, named_metrics(review.topology, review.metrics), strict=True
+        )
+    ]
+
+
 def csv_files(review: Review) -> dict[str, bytes]:
     """By file name."""
     files = {}
-    for name, rows_of in zip(COLUMNS, (tunnel_rows, link_rows, failure_rows), strict=True):
+    tables = tunnel_rows, link_rows, failure_rows, metric_rows
+    for name, rows_of in zip(COLUMNS, tables, strict=True):
+        if name == "metrics" and not review.metrics:
+            continue
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)
         writer.writerow(COLUMNS[name])

@@ -18,15 +18,24 @@ _MOST_ROUNDS = 25
 _MOST_LEVELS, _CLOSE_LEVELS = 8, 1.005
 _GROWTH = 4
 _MOST_WORK = 2e9  # of all rounds together, where no time limit is given
-_FIRST_ROUND = 1 / 40  # of the whole work or time, at most
+_FIRST_ROUND, _FIRST_ROUND_FROM_A_START = 1 / 40, 1 / 4  # of the whole work or time, at most
 PROTECTED = 1 + 1e-9  # times IGP routing's worst failure
 
 
-def robust_search(problem: Problem, scenarios: Scenarios) -> tuple[Moves, Peaks]:
-    """Raises `OutOfTimeError` where not even one plan could be measured."""
-    rounds = _Rounds(problem, scenarios)
+def robust_search(
+    problem: Problem,
+    scenarios: Scenarios,
+    worst_failure: float,
+    start: Moves | None = None,
+    work: float | None = None,
+) -> tuple[Moves, Peaks]:
+    """No failure may pass the MLU `worst_failure`. `start` is a further plan to try first.
+
+    Raises `OutOfTimeError` where not even one plan could be measured.
+    """
+    rounds = _Rounds(problem, scenarios, worst_failure, work)
     with suppress(OutOfTimeError):
-        rounds.run()
+        rounds.run(start)
     if rounds.peaks is None:
         raise OutOfTimeError
     return rounds.moves, rounds.peaks
@@ -35,24 +44,36 @@ def robust_search(problem: Problem, scenarios: Scenarios) -> tuple[Moves, Peaks]
 class _Rounds:
     """Protection comes first, then the MLU down to the goal, then the number of changes."""
 
-    def __init__(self, problem: Problem, scenarios: Scenarios) -> None:
+    def __init__(
+        self,
+        problem: Problem,
+        scenarios: Scenarios,
+        worst_failure: float,
+        work: float | None = None,
+    ) -> None:
         self._problem, self._scenarios = problem, scenarios
         self._deployed = problem.instance.tunnels(problem.deployed)
-        self._ceiling = scenarios.igp.failed * PROTECTED
+        self._ceiling = worst_failure * PROTECTED
         self._work_left = float("inf") if problem.deadline.is_set else _MOST_WORK
+        self._work_left = self._work_left if work is None else work
         self._rank: tuple[float, ...] = (float("inf"),)
         self.moves = problem.deployed
         self.peaks: Peaks | None = None
 
-    def run(self) -> None:
+    def run(self, start: Moves | None) -> None:
         problem = self._problem
+        if start is not None:
+            self._consider(start)
+            if self._is_spent() or not problem.budget:
+                return
         if len(problem.deployed) <= problem.max_tunnels:
             self._consider(problem.deployed)
         if 0 < len(problem.deployed) <= problem.max_changes:
             self._consider(problem.deployed[:0])
         # Short rounds come first, so that a measured plan is there whenever the time runs out.
         work = min(self._work_left, problem.deadline.seconds_left() * WORK_A_SECOND)
-        effort = min(_FIRST_ROUND * work / longest_work(problem.instance), 1.0) or 1.0
+        first = _FIRST_ROUND if start is None else _FIRST_ROUND_FROM_A_START
+        effort = min(first * work / longest_work(problem.instance), 1.0) or 1.0
         while True:
             self._bisect(effort)
             finished = effort >= 1 and not problem.deadline.is_set

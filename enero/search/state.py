@@ -25,7 +25,7 @@ from enero.search.segments import (
 )
 from enero.search.traffic import Traffic
 from enero.support.compiled import inline_kernel, tight_kernel
-from enero.support.numerics import fast_exp, splitmix
+from enero.support.numerics import fast_exp, random_state, uniform
 
 # Kernels cannot assign to a tuple's field, so the state's numbers are one record of an array.
 _SCALARS = np.dtype(
@@ -90,7 +90,7 @@ class State(NamedTuple):
             np.zeros(1, _SCALARS),
         )
         state.set(max_tunnels=count, max_changes=count, max_midpoints=1)
-        state.set(random=seed * 0x2545F4914F6CDD1D % 2**64)
+        state.set(random=random_state(seed))
         if deployed is not None:
             state.deployed[deployed[:, 0]] = deployed[:, 1:]
             state.set(changes=len(deployed))
@@ -216,9 +216,7 @@ def mlu_of(state: State) -> float:
 
 @inline_kernel
 def draw(state: State) -> float:
-    """A uniform random number below 1."""
-    state.scalars[0].random += np.uint64(0x9E3779B97F4A7C15)
-    return (splitmix(state.scalars[0].random) >> np.uint64(11)) * 2.0**-53
+    return uniform(state.scalars)
 
 
 @inline_kernel

@@ -11,11 +11,10 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from enero.search.instance import Instance
-from enero.search.state import State
 
-_SLICES = 32
 WORK_A_SECOND = 1e8  # roughly; it only sizes slices and rounds
 _SHORTEST_SLICE, _LONGEST_SLICE = 20_000, 3_000_000
 
@@ -40,6 +39,10 @@ class Deadline:
     def sooner(self, seconds: float) -> "Deadline":
         return replace(self, at=self.at - seconds)
 
+    def share(self, share: float) -> "Deadline":
+        """That share of the time that is left, starting now."""
+        return replace(self, at=time.perf_counter() + share * self.seconds_left(), reserve=0.0)
+
     def seconds_left(self) -> float:
         return 0.0 if self.interrupted else max(self.at - time.perf_counter(), 0.0)
 
@@ -62,6 +65,12 @@ class Deadline:
             signal.signal(signal.SIGINT, usual)
 
 
+class Working(Protocol):
+    """A state that counts its work."""
+
+    def count(self, name: str) -> int: ...
+
+
 @dataclass
 class Allowance:
     """One phase's work and time, whichever runs out first. At least one must be finite."""
@@ -72,19 +81,19 @@ class Allowance:
     seconds: float
     started: float = field(default_factory=time.perf_counter)
 
-    def spent(self, state: State) -> float:
+    def spent(self, state: Working) -> float:
         """From 0 to 1."""
         if min(self.work, self.seconds, self.deadline.seconds_left()) <= 0:
             return 1.0
         worked = (state.count("work") - self.first_work) / self.work
         return min(max(worked, (time.perf_counter() - self.started) / self.seconds), 1.0)
 
-    def next_stop(self, state: State) -> int:
+    def next_stop(self, state: Working, slices: int = 32) -> int:
         """The work clock at the end of the next slice."""
-        size = min(self.work, self.seconds * WORK_A_SECOND) / _SLICES
+        size = min(self.work, self.seconds * WORK_A_SECOND) / slices
         return state.count("work") + int(min(max(size, _SHORTEST_SLICE), _LONGEST_SLICE))
 
-    def share(self, state: State, share: float, most_work: float = math.inf) -> "Allowance":
+    def share(self, state: Working, share: float, most_work: float = math.inf) -> "Allowance":
         """That share of what is left, starting now."""
         work = self.work - (state.count("work") - self.first_work)
         seconds = self.seconds - (time.perf_counter() - self.started)
@@ -106,5 +115,5 @@ def longest_work(instance: Instance) -> float:
     return usual if len(instance.links.tails) <= 100 else max(1.6 * usual, 5e7)
 
 
-def allow(state: State, deadline: Deadline, work: float) -> Allowance:
+def allow(state: Working, deadline: Deadline, work: float) -> Allowance:
     return Allowance(deadline, state.count("work"), work, deadline.seconds_left())

@@ -34,7 +34,10 @@ def fast_kernel(function: Function) -> Function:
 
 
 def tight_kernel(function: Function) -> Function:
-    """A fast kernel that allocates nothing, and so need not count references to its arrays."""
+    """A fast kernel that allocates nothing, and so need not count references to its arrays.
+
+    It may return an array only to another such kernel: any other would free it twice.
+    """
     return _compile(function, fastmath=_FAST_SUMS, _nrt=False)
 
 

@@ -23,3 +23,14 @@ def splitmix(bits: np.uint64) -> np.uint64:
     """The hash of the SplitMix64 generator."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     return (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+
+
+def random_state(seed: int) -> int:
+    return seed * 0x2545F4914F6CDD1D % 2**64
+
+
+@inline_kernel
+def uniform(scalars: np.ndarray) -> float:
+    """A random number below 1, from the generator in the field `random` of the first record."""
+    scalars[0].random += np.uint64(0x9E3779B97F4A7C15)
+    return (splitmix(scalars[0].random) >> np.uint64(11)) * 2.0**-53

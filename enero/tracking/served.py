@@ -11,13 +11,13 @@ from mlflow.pyfunc import PythonModel
 from enero.inputs.sources import as_topology
 from enero.planning.planner import optimize
 from enero.support.errors import InputError
-from enero.tracking.signature import EXAMPLE
+from enero.tracking.signature import EXAMPLE, OPTIONS
 
 
 class PlanningModel(PythonModel):
     def load_context(self, context: Any) -> None:
         """Compile before the server listens, since a request has only 60 seconds."""
-        self.predict(context, EXAMPLE)
+        self.predict(context, EXAMPLE.assign(max_metric_changes=1))
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         try:
@@ -36,6 +36,14 @@ def _require_modest(jobs: pd.DataFrame) -> None:
     sizes = {
         "jobs": (len(jobs), 16),
         "links": (sum(map(len, jobs["links"])), 5000),
+        "links whose metrics may change": (
+            sum(
+                len(job["links"])
+                for job in jobs.to_dict("records")
+                if _options(job).get("max_metric_changes")
+            ),
+            1000,
+        ),
         "demands": (sum(map(len, jobs["demands"])), 250_000),
         "nodes": (
             sum(len({str(row[end]) for row in rows for end in ends}) for rows in jobs["links"]),
@@ -55,7 +63,18 @@ def _plan(job: dict[Any, Any], policy: str) -> dict[str, Any]:
     topology = as_topology(links)
     if np.ndim(nodes := job.get("nodes", 0)):
         topology = topology.in_order([str(node) for node in nodes])
-    return optimize(topology, demands, model=policy).to_dict() | {"model": "the served model"}
+    return optimize(topology, demands, model=policy, **_options(job)).to_dict() | {
+        "model": "the served model"
+    }
+
+
+def _options(job: dict[Any, Any]) -> dict[str, Any]:
+    """Where one job leaves out an option, pandas turns the others' whole numbers into floats."""
+    given = {key: job[key] for key in OPTIONS if key in job and pd.isna(job[key]) is not True}
+    return {
+        key: int(value) if isinstance(value, float) and value.is_integer() else value
+        for key, value in given.items()
+    }
 
 
 set_model(PlanningModel())

@@ -11,12 +11,14 @@ def _rows(name: str, *required: str, optional: tuple[str, ...] = ()) -> ColSpec:
     return ColSpec(Array(Object(fields)), name)
 
 
+OPTIONS = ("max_tunnels", "max_metric_changes", "asymmetric_metrics")
 SIGNATURE = ModelSignature(
     inputs=Schema(
         [
             _rows("links", "source", "destination", "capacity", optional=("weight",)),
             _rows("demands", "source", "destination", "volume"),
             ColSpec(Array(AnyType()), "nodes", required=False),
+            *(ColSpec(AnyType(), name, required=False) for name in OPTIONS),
         ]
     ),
     outputs=Schema([ColSpec(AnyType(), "plan")]),

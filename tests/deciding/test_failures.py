@@ -213,7 +213,7 @@ def test_a_second_midpoint_behind_a_bridge_moves_to_its_near_end(tunnel, safer):
     table = PathTable.of(topology, "ecmp")
     problem = build_problem(table, volumes, start, Options(), 0.6, Deadline())
     failures = [outage.links for outage in link_outages(topology)]
-    rounds = _Rounds(problem, Scenarios(topology, "ecmp", volumes[None], {}, failures))
+    rounds = _Rounds(problem, Scenarios(topology, "ecmp", volumes[None], {}, failures), 1.2)
 
     def tunnels(stops):
         source, *via, destination = map(topology.node, stops.split())

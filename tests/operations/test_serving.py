@@ -45,6 +45,11 @@ def test_it_serves_the_commands_plan_from_its_own_requirements(state, submit, tm
         assert compiled and set(kernels.rglob("*.nbc")) == compiled  # all before the first request
         for key in ("tunnels", "links", "mlu_after", "lower_bound"):
             assert plan[key] == expected[key]
+        options = {"max_tunnels": 0, "max_metric_changes": 2, "asymmetric_metrics": True}
+        plan, expected = post(address, job | options), enero.optimize(*FILES, **options).to_dict()
+        assert plan["metric_changes"] == expected["metric_changes"] != []
+        assert set(kernels.rglob("*.nbc")) == compiled
+        assert "whole number" in refusal(address, job | {"max_metric_changes": "many"})
         stranger = [{"source": "Londn", "destination": "Paris", "volume": 1}]
         assert "Did you mean 'London'" in refusal(address, job | {"demands": stranger})
         assert "demands" in refusal(address, {"links": job["links"]})

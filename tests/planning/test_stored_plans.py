@@ -12,7 +12,10 @@ TUNNEL = {"source": "a", "destination": "d", "via": ["c"]}
 @pytest.mark.parametrize(
     ("more", "message"),
     [
-        ({"tunnels": [TUNNEL | {"share": 0.5}]}, "tunnel 1: A plan of format 1 has no key 'share'"),
+        (
+            {"tunnels": [TUNNEL | {"share": 0.5}]},
+            "tunnel 1: A plan of format 1 or 2 has no key 'share'",
+        ),
         ({"metric_changes": []}, "no key 'metric_changes'"),
         ({"Routing": "single"}, "Did you mean 'routing'"),
         ({"changes": {"remove": [], "removed": []}}, "changes: .* 'removed'"),

@@ -1,6 +1,7 @@
 """From any format's records to a topology, with a note for each assumption."""
 
 import math
+from bisect import bisect
 from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import compress
@@ -18,6 +19,8 @@ from enero.inputs.tables.columns import NAMES, Header, require_mapped, unused_no
 from enero.inputs.values.names import natural_key
 from enero.network.topology import UNUSABLE_METRIC, Link, Topology
 from enero.support.errors import InputError, errors_at, suggestion
+
+_Loops = tuple[tuple[int, int, float], ...]  # as in `Topology`
 
 
 class _Member(NamedTuple):
@@ -44,7 +47,7 @@ def build_topology(network: Network, reading: Reading) -> Topology:
     header.used.update(network.end_columns)
     for_links = (name for name, role in reading.roles.items() if role in LINK_ROLES)
     require_mapped(for_links, header.headers, network.place)
-    links, unit = _links(network, header, position, reading, notes)
+    links, unit, loops = _links(network, header, position, reading, notes)
     pairs = {link[:2] for link in links}
     if one_way := sum(pair[::-1] not in pairs for pair in pairs):
         notes.append(f"Each link is one direction. Links with no way back: {one_way}.")
@@ -63,7 +66,7 @@ def build_topology(network: Network, reading: Reading) -> Topology:
         )
     mapped = tuple(column.header for column in header.columns if column.mapped)
     topology = replace(topology, notes=(*topology.notes, *_costed_out_note(topology)))
-    return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped)
+    return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped, loops=loops)
 
 
 def _costed_out_note(topology: Topology) -> list[str]:
@@ -95,9 +98,10 @@ def _positions(nodes: list[Node], network: Network) -> dict[str, int]:
 
 def _links(
     network: Network, header: Header, position: dict[str, int], reading: Reading, notes: list[str]
-) -> tuple[list[_Member], float | None]:
-    """The directed links that the IGP uses, and the unit of their capacities."""
+) -> tuple[list[_Member], float | None, _Loops]:
+    """The directed links that the IGP uses, the unit of their capacities, and the self-loops."""
     # Loops and links out of service go before capacities are read, so that they need none.
+    ends = [(position[edge.source], position[edge.target]) for edge in network.edges]
     edges = [edge for edge in network.edges if edge.source != edge.target]
     if loops := len(network.edges) - len(edges):
         notes.append(f"Links from a node to itself were dropped: {loops}.")
@@ -115,23 +119,35 @@ def _links(
     for at, (edge, capacity, weight) in enumerate(
         zip(network.edges, capacities.T.tolist(), weights.T.tolist(), strict=True)
     ):
-        ends = position[edge.source], position[edge.target]
-        groups.append([_Member(*ends, capacity[0], weight[0], bundles[at], at)])
+        pair = position[edge.source], position[edge.target]
+        groups.append([_Member(*pair, capacity[0], weight[0], bundles[at], at)])
         if two_way[at]:
-            groups[-1].append(_Member(*ends[::-1], capacity[1], weight[1], bundles[at], at))
+            groups[-1].append(_Member(*pair[::-1], capacity[1], weight[1], bundles[at], at))
     if network.sort_links:
         groups = sorted(map(sorted, groups), key=lambda group: [link[:4] for link in group])
     links = _merge_bundles([link for group in groups for link in group], network, notes)
     if reading.weight_rule == "inverse-capacity":
         highest = max(link.capacity for link in links)
-        return [link._replace(weight=highest / link.capacity) for link in links], unit
+        links = [link._replace(weight=highest / link.capacity) for link in links]
+        return links, unit, _loops(ends, working, links)
     usable = [link for link in links if link.weight != UNUSABLE_METRIC]
     if count := len(links) - len(usable):
         notes.append(
             f"IS-IS does not use a link whose metric is {UNUSABLE_METRIC}. Directions left out "
             f"for that: {count}."
         )
-    return usable, unit
+    return usable, unit, _loops(ends, working, usable)
+
+
+def _loops(ends: list[tuple[int, int]], working: list[bool], links: list[_Member]) -> _Loops:
+    """Where each self-loop would stand among the links. It is never read, so it gets a capacity."""
+    records = list(compress((at for at, (tail, head) in enumerate(ends) if tail != head), working))
+    origins = sorted(records[link.edge] for link in links)
+    loops = [(at, tail) for at, (tail, head) in enumerate(ends) if tail == head]
+    capacity = max((link.capacity for link in links), default=0.0)
+    return tuple(
+        (bisect(origins, at) + earlier, node, capacity) for earlier, (at, node) in enumerate(loops)
+    )
 
 
 def _merge_bundles(links: list[_Member], network: Network, notes: list[str]) -> list[_Member]:

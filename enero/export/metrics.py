@@ -1,0 +1,94 @@
+"""A plan's metric changes as settings of interfaces, the same for every vendor."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import isnan, nan
+
+from enero.export.inventory import Inventory, Router
+from enero.export.policies import ascii_words, comment, require_listed
+from enero.inputs.plans import StoredPlan
+from enero.network.plan import MetricChange, Step
+from enero.support.errors import InputError
+
+_HIGHEST_COST, _HIGHEST_NARROW_METRIC = 65_535, 63
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One direction of a link, on the router that it leaves."""
+
+    step: int  # from 1
+    change: MetricChange
+    router: Router
+    interface: str
+
+    @property
+    def file_stem(self) -> str:
+        return f"{self.step:02}-{ascii_words(self.router.label)[:40]}-link{self.change.link}"
+
+
+def steps_of(plan: StoredPlan) -> list[Step]:
+    """A plan that was written with no rollout makes its changes as listed, and then its tunnels."""
+    if plan.rollout is not None or not plan.metric_changes:
+        return plan.rollout or []
+    steps = [Step((change,), nan) for change in plan.metric_changes]
+    return steps + [Step((), nan)] * bool(plan.tunnels or plan.removed)
+
+
+def interface_keys(plan: StoredPlan) -> dict[MetricChange, str]:
+    """What the inventory calls each changed link: its far end, and its number among parallels."""
+    changes = [change for step in steps_of(plan) for change in step.metric_changes]
+    alike = Counter(plan.link_ends) | Counter((each.source, each.destination) for each in changes)
+    return {
+        each: each.destination + f" (link {each.link})" * (alike[each.source, each.destination] > 1)
+        for each in changes
+    }
+
+
+def metric_settings(plan: StoredPlan, inventory: Inventory) -> list[Setting]:
+    keys, settings = interface_keys(plan), []
+    require_listed([change.source for change in keys], inventory)
+    for number, step in enumerate(steps_of(plan), start=1):
+        for change in step.metric_changes:
+            router, key = inventory.routers[change.source], keys[change]
+            router.require("igp")
+            if key not in router.interfaces:
+                raise InputError(
+                    f"{router.place}: Its 'interfaces' lacks {key!r}. Name the interface that "
+                    "leads there."
+                )
+            if router.igp == "ospf" and max(change.before, change.after) > _HIGHEST_COST:
+                raise InputError(
+                    f"{router.place}: OSPF has no cost above {_HIGHEST_COST}, but the plan changes "
+                    f"{change.before} to {change.after}. Correct 'igp', or plan with metric_range."
+                )
+            settings.append(Setting(number, change, router, router.interfaces[key]))
+    return settings
+
+
+def metric_notes(plan: StoredPlan, settings: list[Setting]) -> list[str]:
+    notes, highest = [], _HIGHEST_NARROW_METRIC
+    if plan.rollout is None and settings:
+        notes.append("The plan has no rollout, so the order of its metric changes is unchecked.")
+    if any(each.router.igp == "isis" and each.change.after > highest for each in settings):
+        notes.append(
+            f"A new metric is above {highest}, so IS-IS must use wide metrics. If it does not, "
+            f"plan with the constraint metric_range: [1, {highest}]."
+        )
+    exported = {each.change.link for each in settings}
+    if count := sum(change.link not in exported for change in plan.metric_changes):
+        notes.append(f"Metrics that an earlier plan changed, which stay and have no file: {count}.")
+    return notes
+
+
+def order_lines(plan: StoredPlan, settings: list[Setting], suffix: str) -> list[str]:
+    lines = []
+    for number, step in enumerate(steps_of(plan), start=1):
+        lines.append(f"Step {number}" + f", MLU {step.mlu:.4f} afterwards" * (not isnan(step.mlu)))
+        lines += [
+            f"  {each.file_stem}{suffix}: {comment(each.change.source)} to "
+            f"{comment(each.change.destination)}, {each.change.before} -> {each.change.after}"
+            for each in settings
+            if each.step == number
+        ] or ["  The tunnels: every head-end's file in the folder above this one"]
+    return lines

@@ -1,0 +1,102 @@
+"""Plans the metric changes of one job, with the tunnels that go with them."""
+
+import time
+
+import numpy as np
+
+from enero.network.paths import by_segment
+from enero.network.topology import Metrics, Tunnels
+from enero.planning.methods import Outcome
+from enero.planning.rollout import Rollout
+from enero.planning.tunnels import TunnelPlanner
+from enero.search.metrics.limits import MetricLimits
+from enero.search.metrics.solve import Judged, MetricProblem, search_metrics, usual_work
+from enero.search.stopping import WORK_A_SECOND, Deadline
+from enero.support.errors import InputError
+
+
+def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
+    """With no time limit, it is never worse than the plan that changes no metric."""
+    job, options = planner.job, planner.job.options
+    unchanged = planner.plan(
+        job.deployed_metrics, planner.deadline.share(_unchanged_share(planner))
+    )
+    if (options.protect and unchanged.protection is None) or not planner.deadline.seconds_left():
+        return unchanged
+    with planner.watch.timing("search"):
+        judge, rollout, started = _Judge(planner), Rollout(job), time.perf_counter()
+        rollout.mlu({}, job.deployed)
+        steps = min(options.max_metric_changes, job.topology.link_count) + 2
+        for_ordering = 1.5 * steps * (time.perf_counter() - started)
+        deadline = planner.deadline.sooner(min(for_ordering, planner.deadline.seconds_left() / 2))
+        problem = MetricProblem(
+            job.topology.with_metrics(job.deployed_metrics),
+            job.volumes,
+            limits := _limits(planner),
+            min(options.max_metric_changes, len(limits.circuits)),
+            options.goal(planner.bound),
+            options.max_changes != 0 and options.max_tunnels != 0,
+            job.deployed if options.max_tunnels != 0 else {},
+            job.fixed,
+            unchanged.protection.mlu_before if unchanged.protection else 0.0,
+            judge,
+            int(options.seed or 0),
+        )
+        best = search_metrics(problem, judge.judged({}, unchanged), deadline)
+        outcome = best.outcome
+        if best.metrics:
+            planner.deadline.extend()
+            changes = limits.by_circuit(best.metrics)
+            outcome.rollout, warnings = rollout.order(changes, outcome.tunnels, planner.deadline)
+            outcome.warnings += warnings
+    return outcome
+
+
+def _unchanged_share(planner: TunnelPlanner) -> float:
+    """Of the time, for the plan that changes no metric.
+
+    With no limit on them, tunnels are the quicker way to a low MLU, so they take what they need.
+    """
+    job, options = planner.job, planner.job.options
+    is_limited = options.max_tunnels is not None or options.max_changes is not None
+    share_of_usual = 0.0 if is_limited else 1.0 if options.protect or len(job.volumes) > 1 else 0.4
+    needed = share_of_usual * usual_work(job.topology) / WORK_A_SECOND
+    return min(max(needed / max(planner.deadline.seconds_left(), 1e-9), 0.15), 1.0)
+
+
+def _limits(planner: TunnelPlanner) -> MetricLimits:
+    job, pinned = planner.job, None
+    if job.constraints:
+        pinned = by_segment(job.volumes.max(axis=0) * job.constraints.pinned, job.fixed) > 0
+    topology = job.topology.with_metrics(job.deployed_metrics)
+    return MetricLimits.of(topology, job.options.asymmetric_metrics, job.constraints, pinned)
+
+
+class _Judge:
+    def __init__(self, planner: TunnelPlanner) -> None:
+        self.planner = planner
+
+    def __call__(
+        self, metrics: Metrics, start: Tunnels, work: float | None, deadline: Deadline
+    ) -> Judged | None:
+        job = self.planner.job
+        try:
+            outcome = self.planner.plan(job.deployed_metrics | metrics, deadline, start, work)
+        except InputError:  # under these metrics, deployed tunnels break the constraints
+            return None
+        if job.options.protect and outcome.protection is None:
+            return None
+        return self.judged(metrics, outcome)
+
+    def judged(self, metrics: Metrics, outcome: Outcome) -> Judged:
+        """Protection comes first, then the MLU down to the goal, then the changes to tunnels."""
+        job, tunnels = self.planner.job, outcome.tunnels
+        utilisation = outcome.loads / job.topology.capacities[:, None]
+        rank = (
+            outcome.loses_traffic,
+            outcome.protection.mlu_after if outcome.protection and outcome.too_costly else 0.0,
+            float(f"{max(np.max(utilisation), job.options.goal(self.planner.bound)):.10g}"),
+            len(tunnels.items() - job.deployed.items()),
+            len(tunnels),
+        )
+        return Judged(metrics, tunnels, utilisation, rank, outcome.too_costly, outcome)

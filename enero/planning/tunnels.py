@@ -1,0 +1,188 @@
+"""Plans the tunnels of one job, under the metrics that it is given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from enero.agents.catalogue import Model
+from enero.network.paths import PathTable, Tunnels
+from enero.network.plan import Protection
+from enero.network.topology import Metrics
+from enero.planning.job import Job, Start, build_problem
+from enero.planning.methods import Outcome, Stopwatch, solve
+from enero.search.limits import forbidden_tunnels
+from enero.search.problem import Problem
+from enero.search.segments import Moves
+from enero.search.solve import search
+from enero.search.state import restore
+from enero.search.stopping import Deadline, longest_work
+
+if TYPE_CHECKING:
+    from enero.search.scenarios import Down, Scenarios
+
+_GRACE = 0.08  # seconds past the deadline in which failures may still be measured
+
+
+@dataclass(frozen=True, eq=False)
+class TunnelPlanner:
+    job: Job
+    bound: float
+    igp_loads: np.ndarray  # [link, matrix]
+    model: Model | None
+    deadline: Deadline  # of the whole job
+    watch: Stopwatch
+
+    def plan(
+        self,
+        metrics: Metrics,
+        deadline: Deadline,
+        hint: Tunnels | None = None,
+        work: float | None = None,
+    ) -> Outcome:
+        """By the job's method or, from a `hint`, by so much work of the search."""
+        job, options = self.job, self.job.options
+        with self.watch.timing("search"):
+            table = self._table(metrics)
+            start, peaks = Start.of(table, job.deployed, job.constraints), job.volumes.max(axis=0)
+            problem = build_problem(table, peaks, start, options, self.bound, deadline)
+            moves = None if hint is None else _allowed(problem, start, hint)
+        if options.protect or (len(job.volumes) > 1 and options.method == "search"):
+            with self.watch.timing("search"):
+                outcome = self._solve_scenarios(problem, metrics, moves, work)
+        elif not problem.instance.traffic.volumes.any():
+            outcome = Outcome(_kept(problem))
+        elif moves is None:
+            outcome = solve(problem, options, self.model, self.watch)
+        else:
+            outcome = Outcome(problem.instance.tunnels(_search_from(problem, moves, work)))
+
+        def loads(tunnels: Tunnels) -> np.ndarray:
+            return (
+                table.series_loads(job.volumes, tunnels) if tunnels or metrics else self.igp_loads
+            )
+
+        def mlu(loads: np.ndarray) -> float:
+            return job.topology.mlu(loads.max(axis=1))
+
+        outcome.tunnels |= start.fixed
+        outcome.metrics, outcome.loads = metrics, loads(outcome.tunnels)
+        may_remove_all = len(start.movable) <= problem.max_changes
+        could_be_worse = may_remove_all and outcome.protection is None
+        if could_be_worse and mlu(outcome.loads) > mlu(unplanned := loads(start.fixed)):
+            outcome.tunnels, outcome.loads = start.fixed, unplanned
+        if mlu(outcome.loads) > mlu(self.igp_loads) * (1 + 1e-9):
+            causes = bool(start.fixed), not may_remove_all, bool(job.deployed_metrics)
+            outcome.warnings.append(_why_worse_than_igp(*causes))
+        if start.forbidden:
+            outcome.warnings.append(
+                "Deployed tunnels were moved or removed because they cross a costed-out link or "
+                f"break the constraints: {len(start.forbidden)}."
+            )
+        return outcome
+
+    def _table(self, metrics: Metrics) -> PathTable:
+        job = self.job
+        return (
+            PathTable.of(job.topology.with_metrics(metrics), job.routing) if metrics else job.table
+        )
+
+    @cached_property
+    def failures(self) -> list["Down"]:
+        from enero.network.outages import link_outages
+
+        outages = link_outages(self.job.topology) if self.job.options.protect else []
+        return [outage.links for outage in outages]
+
+    @cached_property
+    def _igp_scenarios(self) -> "Scenarios":
+        return self._scenarios({})
+
+    def _scenarios(self, metrics: Metrics) -> "Scenarios":
+        from enero.search.scenarios import Scenarios
+
+        job, latest = self.job, self.deadline.sooner(-self.deadline.reserve - _GRACE)
+        inputs = (
+            job.topology.with_metrics(metrics),
+            job.routing,
+            job.volumes,
+            job.fixed,
+            self.failures,
+        )
+        return Scenarios(*inputs, is_late=lambda: not latest.seconds_left())
+
+    def _solve_scenarios(
+        self, problem: Problem, metrics: Metrics, start: Moves | None, work: float | None
+    ) -> Outcome:
+        from enero.search.robust import PROTECTED, robust_search
+        from enero.search.scenarios import OutOfTimeError
+
+        options = self.job.options
+        try:
+            worst = self._igp_scenarios.igp.failed
+            is_first = not metrics and start is None
+            scenarios = self._igp_scenarios if is_first else self._scenarios(metrics)
+            if options.method == "igp" or not problem.instance.traffic.volumes.any():
+                tunnels = _kept(problem)
+                peaks = scenarios.measure(tunnels)
+            else:
+                routes, peaks = robust_search(problem, scenarios, worst, start, work)
+                tunnels = problem.instance.tunnels(routes)
+        except OutOfTimeError:
+            unchanged = problem.instance.tunnels(problem.deployed[: problem.max_tunnels])
+            return Outcome(unchanged, [_UNCHECKED])
+        outcome = Outcome(tunnels, loses_traffic=bool(peaks.dropping))
+        if options.protect:
+            outcome.protection = Protection(worst, peaks.failed)
+        if peaks.failed > worst * PROTECTED:
+            outcome.too_costly = self.failures[peaks.utilisation[1:].max(axis=1).argmax()]
+        was_free = options.method != "igp" and problem.budget > 0 and start is None
+        if outcome.loses_traffic or outcome.too_costly:
+            outcome.warnings.append(_UNPROTECTED)
+        elif not tunnels and peaks.intact > problem.goal and was_free:
+            wanted = (
+                "keeps the worst link failure as it is" if options.protect else "suits every matrix"
+            )
+            hint = " A longer --time-limit may find one." if problem.deadline.is_set else ""
+            outcome.warnings.append(f"No tunnel was found that lowers the MLU and {wanted}.{hint}")
+        return outcome
+
+
+_UNCHECKED = (
+    "Planning stopped before every link failure was checked, so it added no tunnel and has no "
+    "figures for protection. Give it more time."
+)
+_UNPROTECTED = (
+    "This plan is not protected: deployed tunnels or metrics that had to stay lose traffic in a "
+    "link failure, or make the worst one worse than under IGP routing."
+)
+
+
+def _allowed(problem: Problem, start: Start, hint: Tunnels) -> Moves:
+    """The hint's tunnels that these metrics permit or, past the budget, the deployed ones."""
+    barred = forbidden_tunnels(problem.table, hint, start.constraints) | start.fixed
+    tunnels = {pair: via for pair, via in hint.items() if pair not in barred}
+    changes = {pair for pair, _ in tunnels.items() ^ start.movable.items()}
+    if len(changes) <= problem.max_changes and len(tunnels) <= problem.max_tunnels:
+        return problem.instance.moves(tunnels)
+    return problem.deployed[: problem.max_tunnels]
+
+
+def _search_from(problem: Problem, moves: Moves, work: float | None) -> Moves:
+    state = problem.new_state()
+    restore(state, moves)
+    return search(
+        problem, state, None if work is None else max(work, 1) / longest_work(problem.instance)
+    )
+
+
+def _kept(problem: Problem) -> Tunnels:
+    """The deployed tunnels that the limit on changes does not let go."""
+    return problem.instance.tunnels(problem.deployed[problem.max_changes :])
+
+
+def _why_worse_than_igp(*applying: bool) -> str:
+    causes = zip(("never_move", "--max-changes", "--max-metric-changes"), applying, strict=True)
+    cause = " and ".join(name for name, applies in causes if applies)
+    return f"IGP routing would be better, but is beyond {cause}."

@@ -1,0 +1,1 @@
+"""The search for IGP metric changes. `solve.py` shows the whole algorithm."""

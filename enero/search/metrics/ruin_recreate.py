@@ -1,0 +1,143 @@
+"""Ruin and recreate: undo a few metric changes, add the best back, and accept as annealing does.
+
+Once the goal is reached, the budget shrinks by one and the search goes on.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import boolean, int64
+
+from enero.search.metrics.candidates import Candidates, estimate, set_prices
+from enero.search.metrics.limits import UNCHANGED
+from enero.search.metrics.parameters import MetricParameters
+from enero.search.metrics.rules import NO_CHANGE, by_busy_link, by_estimate
+from enero.search.metrics.state import MetricState, copy, draw, mlu_of, overload, reroute, restore
+from enero.support.compiled import inline_kernel, tight_kernel
+
+_SCALARS = np.dtype(
+    [
+        ("by_mlu", np.bool_),
+        ("goal", np.float64),
+        ("budget", np.int64),
+        ("score", np.float64),  # of the best values
+        ("changes", np.int64),
+        ("to_beat", np.float64),  # the root of the overload that the step under way must reach
+        ("misses", np.int64),  # of that step, or -1 between steps
+    ]
+)
+
+
+class Annealing(NamedTuple):
+    """Three sets of values, each by circuit. The best has the lowest score, down to the goal."""
+
+    best: np.ndarray
+    accepted: np.ndarray
+    wanted: np.ndarray
+    scalars: np.ndarray
+
+    @classmethod
+    def of(cls, state: MetricState, budget: int, goal: float, by_mlu: bool) -> "Annealing":
+        """The score is the MLU, or else the overload at the state's level."""
+        scalars = np.array([(by_mlu, goal, budget, np.inf, 0, 0.0, -1)], _SCALARS)
+        return cls(state.values.copy(), state.values.copy(), state.values.copy(), scalars)
+
+
+@tight_kernel
+def ruin_and_recreate(
+    state: MetricState,
+    candidates: Candidates,
+    run: Annealing,
+    parameters: MetricParameters,
+    until: int,
+    heat: float,
+) -> None:
+    """Repeat until the work clock reaches `until`. `heat` falls from 1 to 0 over a search."""
+    scalars, step = state.scalars[0], run.scalars[0]
+    _offer(run, state)
+    while scalars.work < until and step.budget > 0:
+        trials = parameters.trials
+        if step.misses < 0:
+            _begin_step(state, run, parameters, heat)
+            trials *= draw(state) >= parameters.perturb_chance
+        circuit, value = _best_change(state, candidates, parameters, trials)
+        if circuit >= 0:
+            run.wanted[circuit] = value
+            restore(state, run.wanted)
+        step.misses += circuit < 0
+        reached = np.sqrt(_offer(run, state))
+        if step.misses >= parameters.max_misses or scalars.changes >= step.budget:
+            step.misses = -1
+            if reached < step.to_beat:
+                copy(state.values, run.accepted)
+            restore(state, run.accepted)
+
+
+@inline_kernel
+def _begin_step(
+    state: MetricState, run: Annealing, parameters: MetricParameters, heat: float
+) -> None:
+    scalars, step, loads = state.scalars[0], run.scalars[0], state.routing.loads
+    if step.by_mlu:
+        lowest = parameters.lowest_level
+        scalars.level = mlu_of(state, loads) * (lowest + (0.98 - lowest) * draw(state))
+    slack = -parameters.temperature * heat * scalars.level * np.log(1 - draw(state))
+    surplus = scalars.changes - step.budget
+    step.to_beat, step.misses = (
+        np.inf if surplus > 0 else np.sqrt(overload(state, loads)) + slack,
+        0,
+    )
+    _ruin(state, run.wanted, max(surplus, 0) + 1 + int(draw(state) * parameters.max_removed))
+    restore(state, run.wanted)
+    _offer(run, state)
+
+
+@inline_kernel
+def _ruin(state: MetricState, wanted: np.ndarray, count: int) -> None:
+    """`wanted` becomes the state's values, less so many changes at random."""
+    left = state.scalars[0].changes
+    for circuit in range(len(wanted)):
+        wanted[circuit] = state.values[circuit]
+        if wanted[circuit] != UNCHANGED:
+            if draw(state) * left < count:
+                wanted[circuit], count = UNCHANGED, count - 1
+            left -= 1
+
+
+@tight_kernel
+def _best_change(
+    state: MetricState, candidates: Candidates, parameters: MetricParameters, trials: int
+) -> tuple[int, int]:
+    """Of so many that the rules propose, if any gains. With no trials, one that need not gain."""
+    best, lowest = (int64(-1), int64(0)), overload(state, state.routing.loads) * (1 - 1e-9)
+    scenario, matrix = set_prices(state, candidates)
+    estimated = int(trials * parameters.estimated_share)
+    if estimated:
+        estimate(state, candidates, scenario, matrix, parameters.estimated_destinations)
+    for turn in range(max(trials, 1)):
+        change = by_estimate(state, candidates, parameters) if turn < estimated else NO_CHANGE
+        if change[0] < 0:
+            change = by_busy_link(state, candidates, scenario, matrix, parameters.stray_chance)
+        if not trials:
+            return change
+        if change[0] >= 0:
+            reroute(state, change[0], change[1], boolean(False))
+            result = overload(state, state.trial.loads)
+            if result < lowest:
+                best, lowest = change, result
+    return best
+
+
+@tight_kernel
+def _offer(run: Annealing, state: MetricState) -> float:
+    """Keep the state's values if they are the best yet. Returns the overload."""
+    best, changes = run.scalars[0], state.scalars[0].changes
+    total = overload(state, state.routing.loads)
+    score = max(mlu_of(state, state.routing.loads) if best.by_mlu else total, best.goal)
+    is_smaller = score <= best.score * (1 + 1e-10) and changes < best.changes
+    if total < np.inf and (score < best.score * (1 - 1e-10) or is_smaller):
+        best.score, best.changes = score, changes
+        copy(state.values, run.best)
+        if score <= best.goal:
+            best.budget = changes - 1
+    return total

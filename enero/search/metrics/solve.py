@@ -1,0 +1,202 @@
+"""Metric changes and tunnels together, from start to end.
+
+What counts is the MLU once the tunnels are in place, but searching for tunnels costs a thousand
+times more than trying a metric. So each round searches for metrics under a stand-in, the overload
+that would be left to tunnels, and only its result is judged by planning those tunnels.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from enero.network.paths import by_segment
+from enero.network.topology import Metrics, Topology, Tunnels
+from enero.search.metrics.candidates import Candidates
+from enero.search.metrics.limits import UNCHANGED, MetricLimits
+from enero.search.metrics.parameters import DEFAULTS, MetricParameters
+from enero.search.metrics.ruin_recreate import Annealing, ruin_and_recreate
+from enero.search.metrics.state import MetricState, restore
+from enero.search.scenarios import Down
+from enero.search.stopping import WORK_A_SECOND, Deadline, allow
+
+_MOST_MATRICES, _NEW_MATRICES, _MOST_FAILURES = 24, 6, 6
+_ROUNDS_SHARE = 0.85  # of the time; the rest is for the last tunnels
+
+
+class Judged(NamedTuple):
+    """Metrics and their tunnels, measured in every scenario."""
+
+    metrics: Metrics
+    tunnels: Tunnels
+    utilisation: np.ndarray  # [link, matrix]
+    rank: tuple[float, ...]  # the lower the better
+    too_costly: Down  # a failure that is worse than protection allows, if there is one
+    outcome: Any  # whatever else the judge wants back with the winner
+
+    @property
+    def mlu(self) -> float:
+        return float(self.utilisation.max())
+
+
+class Judge(Protocol):
+    def __call__(
+        self, metrics: Metrics, start: Tunnels, work: float | None, deadline: Deadline
+    ) -> Judged | None:
+        """Plan tunnels from `start`. None where the metrics break a limit, or time ran out."""
+
+
+@dataclass(frozen=True, eq=False)
+class MetricProblem:
+    topology: Topology  # with the metrics that are deployed
+    volumes: np.ndarray  # [matrix, source, destination]
+    limits: MetricLimits
+    budget: int
+    goal: float
+    may_change_tunnels: bool
+    deployed: Tunnels
+    fixed: Tunnels
+    worst_failure: float  # the MLU that protection allows, or 0
+    judge: Judge
+    seed: int
+    parameters: MetricParameters = DEFAULTS
+
+
+def usual_work(topology: Topology) -> float:
+    """The effort where no time limit is given: about 0.4 s up to 100 links, and 15 s at most."""
+    nodes, links = topology.node_count, topology.link_count
+    return min(2e7 * max(links / 100, 1) ** 2.1 * max(nodes / 75, 1) ** 1.2, 1e9)
+
+
+def search_metrics(problem: MetricProblem, unchanged: Judged, deadline: Deadline) -> Judged:
+    """Improve on the plan that changes no metric: the MLU, then tunnels, then metric changes."""
+    rounds, parameters = _Rounds(problem, unchanged), problem.parameters
+    early = deadline.share(_ROUNDS_SHARE if problem.may_change_tunnels else 0.95)
+    usual = usual_work(problem.topology)
+    work = min(usual, 0.5 * early.seconds_left() * WORK_A_SECOND)
+    while True:
+        # A short time allows fewer rounds, not shorter ones: those would find nothing.
+        before, count = rounds.best, math.ceil(parameters.rounds * min(work / usual, 1))
+        for number in range(count):
+            if early.seconds_left():
+                rounds.play(number, number < parameters.fresh_share * count, work / count, early)
+        is_settled = rounds.best is before and before.mlu <= problem.goal
+        if not deadline.is_set or not early.seconds_left() or is_settled:
+            break
+        work *= 2
+    if problem.may_change_tunnels and rounds.leader:
+        rounds.consider(rounds.leader.values, rounds.leader.plan.tunnels, None, deadline.share(0.8))
+    rounds.prune(deadline)
+    return rounds.best
+
+
+class _Leader(NamedTuple):
+    values: np.ndarray  # [circuit]
+    plan: Judged
+    rank: tuple[float, ...]
+
+
+@dataclass
+class _Rounds:
+    """A round's tunnels get little work, so rounds compete among themselves for the lead."""
+
+    problem: MetricProblem
+    unchanged: Judged
+    leader: _Leader | None = None
+    matrices: list[int] = field(default_factory=list)
+    failures: list[Down] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self._rng = np.random.default_rng(self.problem.seed)
+        self._activate(self.unchanged)
+
+    @property
+    def best(self) -> Judged:
+        is_ahead = self.leader and self.leader.plan.rank < self.unchanged.rank
+        return self.leader.plan if self.leader and is_ahead else self.unchanged
+
+    def play(self, number: int, is_fresh: bool, work: float, deadline: Deadline) -> None:
+        problem, parameters, rng = self.problem, self.problem.parameters, self._rng
+        leader = None if is_fresh else self.leader
+        tunnels = problem.deployed
+        if problem.may_change_tunnels and (leader or number % 2):
+            tunnels = self._largest(leader.plan.tunnels if leader else tunnels)
+        state = self._state(tunnels)
+        if leader:
+            restore(state, leader.values)
+        share = parameters.tunnel_share * problem.may_change_tunnels
+        if problem.may_change_tunnels:
+            # A tunnel moves so much traffic whatever the link, so large links need more of them.
+            state.importance[:] = problem.topology.capacities / problem.topology.capacities.mean()
+            state.scalars["level"] = self._aim * rng.uniform(parameters.lowest_level, 1)
+            run = Annealing.of(state, problem.budget, 0.0, by_mlu=False)
+        else:
+            run = Annealing.of(state, problem.budget, problem.goal, by_mlu=True)
+        anneal(state, run, parameters, (1 - share) * work, deadline.share(1 - share))
+        self.consider(run.best, tunnels, share * work, deadline)
+
+    def consider(
+        self, values: np.ndarray, start: Tunnels, work: float | None, deadline: Deadline
+    ) -> None:
+        plan = self.problem.judge(self.problem.limits.metrics(values), start, work, deadline)
+        if plan is not None:
+            self._activate(plan)
+            rank = *plan.rank, int(np.count_nonzero(values))
+            if self.leader is None or rank <= self.leader.rank:
+                self.leader = _Leader(values.copy(), plan, rank)
+
+    def prune(self, deadline: Deadline) -> None:
+        """Undo each change that the plan does as well without."""
+        if not self.leader or self.best is self.unchanged or not deadline.seconds_left():
+            return
+        state = self._state(self.leader.plan.tunnels)
+        for circuit in np.flatnonzero(self.leader.values):
+            values = self.leader.values.copy()
+            values[circuit] = UNCHANGED
+            restore(state, values)
+            if state.is_allowed and state.mlu <= self._aim * (1 + 1e-9) and deadline.seconds_left():
+                self.consider(values, self.leader.plan.tunnels, 0.0, deadline)
+
+    @property
+    def _aim(self) -> float:
+        return max(self.best.mlu, self.problem.goal)
+
+    def _largest(self, tunnels: Tunnels) -> Tunnels:
+        """Some of the largest. Under all of them, no change could look better than none."""
+        peaks = self.problem.volumes[self.matrices].max(axis=0)
+        pairs = sorted(tunnels, key=lambda pair: -peaks[pair])
+        kept = pairs[: round(len(pairs) * self._rng.uniform(0, 1))]
+        return {pair: tunnels[pair] for pair in kept} | self.problem.fixed
+
+    def _state(self, tunnels: Tunnels) -> MetricState:
+        """Failures are weighted so that one that protection just allows ties with the aim."""
+        problem = self.problem
+        volumes = by_segment(np.moveaxis(problem.volumes[self.matrices], 0, -1), tunnels)
+        weight = self._aim / problem.worst_failure if self.failures else 1.0
+        seed = int(self._rng.integers(2**62))
+        return MetricState.of(
+            problem.topology, problem.limits, volumes, self.failures, weight, seed
+        )
+
+    def _activate(self, plan: Judged) -> None:
+        """As in constraint generation, a matrix or failure joins once a plan is worst in it."""
+        busiest = np.argsort(-plan.utilisation.max(axis=1), kind="stable")[:_NEW_MATRICES]
+        worst = plan.utilisation[busiest].argmax(axis=1).tolist()
+        self.matrices = list(dict.fromkeys(worst + self.matrices))[:_MOST_MATRICES]
+        if plan.too_costly:
+            self.failures = list(dict.fromkeys([plan.too_costly, *self.failures]))[:_MOST_FAILURES]
+
+
+def anneal(
+    state: MetricState,
+    run: Annealing,
+    parameters: MetricParameters,
+    work: float,
+    deadline: Deadline,
+) -> None:
+    """Cool from hot to cold over so much work."""
+    candidates, allowance = Candidates.of(state), allow(state, deadline, work)
+    while run.scalars["budget"][0] > 0 and (spent := allowance.spent(state)) < 1:
+        until = allowance.next_stop(state, slices=6)
+        ruin_and_recreate(state, candidates, run, parameters, until, 1 - spent)

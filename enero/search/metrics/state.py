@@ -1,0 +1,223 @@
+"""IGP routing whose metrics change one circuit at a time.
+
+A circuit is what counts as one change: both directions of a link or, with asymmetric metrics, one.
+The traffic is by segment, so any tunnels stay as they are while the paths beneath them move.
+
+Changes are judged by the overload: Σ importance × (utilisation − level)² over the links above a
+level. Unlike the MLU, it rewards relief of every busy link.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import boolean, int64
+
+from enero.network.repair import Buffers, Tree, is_affected, move_traffic, repair
+from enero.network.rerouting import ShortestPaths
+from enero.network.shortest_paths import Adjacency
+from enero.network.topology import Topology
+from enero.search.metrics.limits import UNCHANGED, MetricLimits
+from enero.support.compiled import inline_kernel, tight_kernel
+from enero.support.numerics import random_state, uniform
+
+_SCALARS = np.dtype(
+    [
+        ("changes", np.int64),
+        ("work", np.int64),  # in the units of the search for tunnels
+        ("random", np.uint64),
+        ("level", np.float64),
+    ]
+)
+
+
+class Routing(NamedTuple):
+    """Scenario 0 is the intact network, and each further one has some links down."""
+
+    lengths: np.ndarray  # [scenario, link]
+    distances: np.ndarray  # [scenario, destination, node]
+    next_links: np.ndarray  # [scenario, destination, node]
+    through: np.ndarray  # [scenario, destination, node, matrix]: all that the node sends on
+    loads: np.ndarray  # [scenario, link, matrix]
+
+
+class Trial(NamedTuple):
+    """The routing under the change that was last tried, with the paths to one destination."""
+
+    lengths: np.ndarray
+    loads: np.ndarray
+    distances: np.ndarray
+    next_links: np.ndarray
+    changed: np.ndarray
+
+
+class MetricState(NamedTuple):
+    """It belongs to one thread."""
+
+    graph: Adjacency
+    limits: MetricLimits
+    routing: Routing
+    trial: Trial
+    buffers: Buffers
+    values: np.ndarray  # [circuit]
+    scales: np.ndarray  # [scenario, link]: the utilisation that a unit of load counts as
+    ceilings: np.ndarray  # [link, guard]: on the last matrices, which are `limits.guards`
+    importance: np.ndarray  # [link]
+    scalars: np.ndarray
+
+    @classmethod
+    def of(
+        cls,
+        topology: Topology,
+        limits: MetricLimits,
+        volumes: np.ndarray,
+        failures: Sequence[tuple[int, ...]] = (),
+        failure_weight: float = 1.0,
+        seed: int = 0,
+    ) -> "MetricState":
+        """`volumes` is [start, end, matrix]. Utilisation in a failure counts at that weight."""
+        volumes = np.concatenate([volumes, limits.guards], axis=2)
+        paths = [ShortestPaths.of(topology, "ecmp", down) for down in ((), *failures)]
+        rows = [(p.lengths, p.distances, p.trees, *p.flows(volumes)[::-1]) for p in paths]
+        routing, graph = Routing(*map(np.stack, zip(*rows, strict=True))), paths[0].graph
+        row = routing.distances[0, 0].copy(), routing.next_links[0, 0].copy()
+        changed = np.empty(topology.node_count, np.int32)
+        guarded = routing.loads[0, :, volumes.shape[2] - limits.guards.shape[2] :]
+        state = cls(
+            graph,
+            limits,
+            routing,
+            Trial(routing.lengths.copy(), routing.loads.copy(), *row, changed),
+            Buffers.of(graph, volumes.shape[2]),
+            np.full(len(limits.circuits), UNCHANGED),
+            np.outer([1.0] + [failure_weight] * len(failures), 1 / topology.capacities),
+            np.where(limits.guarded, guarded + 1e-6, np.inf),
+            np.ones(topology.link_count),
+            np.zeros(1, _SCALARS),
+        )
+        state.scalars["random"] = random_state(seed)
+        return state
+
+    def count(self, name: str) -> int:
+        return int(self.scalars[name][0])
+
+    @property
+    def mlu(self) -> float:
+        return mlu_of(self, self.routing.loads)
+
+    @property
+    def is_allowed(self) -> bool:
+        """Whether every guard holds."""
+        return overload(self, self.routing.loads) < np.inf
+
+
+@tight_kernel
+def restore(state: MetricState, values: np.ndarray) -> None:
+    """Give every circuit its value. The caller sees to the limits and the budget."""
+    for circuit in range(len(values)):
+        if values[circuit] != state.values[circuit]:
+            reroute(state, circuit, values[circuit], boolean(True))
+            state.scalars[0].changes += int(state.values[circuit] == UNCHANGED) - int(
+                values[circuit] == UNCHANGED
+            )
+            state.values[circuit] = values[circuit]
+
+
+@tight_kernel
+def reroute(state: MetricState, circuit: int, value: int, keep: bool) -> None:
+    """Leaves the loads in `trial`, unless it is to keep them.
+
+    Only the destinations that the change affects are routed again.
+    """
+    routing, trial, buffers = state.routing, state.trial, state.buffers
+    links = state.limits.circuits[circuit]
+    links = links[: 1 + (links[1] >= 0)]
+    _, nodes, _, matrices = routing.through.shape
+    for scenario in range(len(routing.lengths)):
+        lengths, visited = trial.lengths[scenario], 0
+        loads = routing.loads[scenario] if keep else trial.loads[scenario]
+        for link in range(len(loads)):
+            for matrix in range(matrices):
+                loads[link, matrix] = routing.loads[scenario, link, matrix]
+        for link in links:
+            if lengths[link] < np.inf:
+                lengths[link] = state.limits.start[link] if value == UNCHANGED else value
+        new = Tree(state.graph, lengths, boolean(True), trial.distances, trial.next_links)
+        for destination in range(nodes):
+            old = tree_of(state, scenario, destination)
+            if not is_affected(old, lengths, links):
+                continue
+            copy(old.distances, new.distances)
+            copy(old.next_links, new.next_links)
+            changed = trial.changed[: repair(old, new, links, trial.changed, buffers)]
+            through = routing.through[scenario, destination]
+            visited += len(changed) + move_traffic(
+                old, new, changed, through, loads, buffers, int64(0), keep
+            )
+            for node in changed[: len(changed) * keep]:
+                old.distances[node], old.next_links[node] = (
+                    new.distances[node],
+                    new.next_links[node],
+                )
+        for link in links:
+            routing.lengths[scenario, link] = lengths[link] = (
+                lengths[link] if keep else routing.lengths[scenario, link]
+            )
+        state.scalars[0].work += (
+            2 * nodes + (visited * (40 + matrices) + len(loads) * matrices) // 4
+        )
+
+
+@inline_kernel
+def tree_of(state: MetricState, scenario: int, destination: int) -> Tree:
+    lengths, distances, next_links, _, _ = state.routing
+    rows = distances[scenario, destination], next_links[scenario, destination]
+    return Tree(state.graph, lengths[scenario], boolean(True), *rows)
+
+
+@tight_kernel
+def overload(state: MetricState, loads: np.ndarray) -> float:
+    """Infinite where a guard is broken."""
+    total, matrices = 0.0, matrix_count(state)
+    for link in range(len(state.ceilings)):
+        for guard in range(state.ceilings.shape[1]):
+            if loads[0, link, matrices + guard] > state.ceilings[link, guard]:
+                return np.inf
+    for scenario in range(len(loads)):
+        for link in range(loads.shape[1]):
+            for matrix in range(matrices):
+                total += cost(
+                    state, link, loads[scenario, link, matrix] * state.scales[scenario, link]
+                )
+    return total
+
+
+@inline_kernel
+def cost(state: MetricState, link: int, utilisation: float) -> float:
+    return state.importance[link] * max(utilisation - state.scalars[0].level, 0.0) ** 2
+
+
+@tight_kernel
+def mlu_of(state: MetricState, loads: np.ndarray) -> float:
+    highest = 0.0
+    for scenario in range(len(loads)):
+        for link in range(loads.shape[1]):
+            for matrix in range(matrix_count(state)):
+                highest = max(highest, loads[scenario, link, matrix] * state.scales[scenario, link])
+    return highest
+
+
+@inline_kernel
+def matrix_count(state: MetricState) -> int:
+    return state.routing.loads.shape[2] - state.ceilings.shape[1]
+
+
+@inline_kernel
+def draw(state: MetricState) -> float:
+    return uniform(state.scalars)
+
+
+@inline_kernel
+def copy(source: np.ndarray, target: np.ndarray) -> None:
+    for index in range(len(source)):
+        target[index] = source[index]

@@ -1,0 +1,131 @@
+"""Metric changes as configuration."""
+
+import json
+from pathlib import Path
+
+import pytest
+from ruamel.yaml import YAML
+
+from enero import InputError
+from enero.cli.export import export
+from tests.export.exporting import INVENTORY, ODD_NAMES, commands, exported, write_plan
+from tests.export.test_frr import dry_run
+from tests.helpers import find_program
+
+THERE = {"link": 4, "source": "London", "destination": "Paris", "before": 10, "after": 25}
+BACK = THERE | {"link": 5, "source": "Paris", "destination": "London"}
+ROUTERS = """\
+format: 2
+igp: {igp}
+igp_instance: CORE
+isis_level: 2
+ospf_area: 0.0.0.0
+nodes:
+  London: {{interfaces: {{Paris: et-0/0/1.0}}}}
+  Paris: {{interfaces: {{London: eth7}}}}
+"""
+ISIS = ROUTERS.format(igp="IS-IS")
+
+
+def metric_plan(changes=(THERE, BACK), tunnels=(), **more):
+    steps = [{"metric_changes": [], "mlu": 1.1}] * bool(tunnels)
+    steps += [{"metric_changes": changes, "mlu": 0.9}]
+    return write_plan(tunnels, **{"format": 2, "metric_changes": changes, "rollout": steps} | more)
+
+
+@pytest.mark.parametrize(
+    ("vendor", "igp", "expected"),
+    [
+        ("frr", "isis", "interface et-0/0/1.0; isis metric level-2 {}; exit"),
+        ("frr", "ospf", "interface et-0/0/1.0; ip ospf cost {}; exit"),
+        (
+            "iosxr",
+            "isis",
+            "router isis CORE; interface et-0/0/1.0; address-family ipv4 unicast; "
+            "metric {} level 2; root",
+        ),
+        ("iosxr", "ospf", "router ospf CORE; area 0.0.0.0; interface et-0/0/1.0; cost {}; root"),
+        ("junos", "isis", "set protocols isis interface et-0/0/1.0 level 2 metric {}"),
+        ("junos", "ospf", "set protocols ospf area 0.0.0.0 interface et-0/0/1.0 metric {}"),
+    ],
+)
+def test_a_change_and_its_removal_need_no_segment_routing(vendor, igp, expected):
+    files = exported(vendor, ROUTERS.format(igp=igp), metric_plan())
+    (name,) = [name for name in files if name.startswith("metrics/01-London-link4.")]
+    assert "; ".join(commands(files[name])) == expected.format(25)
+    assert "; ".join(commands(files[f"remove/{name}"])) == expected.format(10)
+    assert len(files) == 5
+
+
+@pytest.mark.parametrize("igp", ["isis", "ospf"])
+def test_frr_accepts_each_file(igp):
+    find_program("vtysh")
+    files = exported("frr", ROUTERS.format(igp=igp), metric_plan())
+    texts = [text for name, text in files.items() if name.endswith(".conf")]
+    assert [dry_run(text) for text in texts] == [(0, "")] * 4
+    assert (
+        "Unknown command" in dry_run(files["metrics/01-Paris-link5.conf"].replace("25\n", "x\n"))[1]
+    )
+
+
+def test_the_order_places_the_tunnels():
+    inventory = INVENTORY.replace("nodes:", "igp: ospf\nnodes:")
+    inventory = inventory.replace("London: {", "London: {interfaces: {Paris: eth1}, ")
+    files = exported("frr", inventory, metric_plan([THERE], [("London", "Lyon", "Berlin")]))
+    assert files["metrics/order.txt"].splitlines()[-4:] == [
+        "Step 1, MLU 1.1000 afterwards",
+        "  The tunnels: every head-end's file in the folder above this one",
+        "Step 2, MLU 0.9000 afterwards",
+        "  02-London-link4.conf: London to Paris, 10 -> 25",
+    ]
+
+
+def test_the_template_asks_for_each_interface_whatever_the_names():
+    changes = [
+        THERE | {"link": link, "source": name, "destination": name + "2"}
+        for link, name in enumerate([*ODD_NAMES, "twin", "twin"])
+    ]
+    export(plan := metric_plan(changes, rollout=None), template=Path("blank.yaml"))
+    text = Path("blank.yaml").read_text()
+    assert f"twin2 (link {len(changes) - 1}):" in text
+    with pytest.raises(InputError, match="'interfaces' lacks"):
+        exported("junos", text.replace("igp: ", "igp: ospf "), plan)
+    inventory = YAML().load(text) | {"igp": "ospf", "ospf_area": 0}
+    for node in inventory["nodes"].values():
+        node["interfaces"] = {key: f"et{at}" for at, key in enumerate(node["interfaces"])}
+    YAML().dump(inventory, Path("filled.yaml"))
+    files = exported("junos", Path("filled.yaml").read_text(), plan)
+    settings = [commands(text) for name, text in files.items() if name.endswith(".set")]
+    assert [len(lines) for lines in settings] == [1] * 2 * len(changes)
+
+
+def test_the_next_export_keeps_the_way_back(capsys):
+    first = exported("frr", ISIS, metric_plan())
+    replanned = {"format": 2, "tunnels": [], "changes": {"remove": []}, "rollout": []}
+    Path("next.json").write_text(json.dumps(replanned | {"metric_changes": [THERE, BACK]}))
+    files = exported("frr", ISIS, Path("next.json"))
+    assert files == {f"superseded/1/{name}": text for name, text in first.items()}
+    said = capsys.readouterr().err
+    assert "which stay and have no file: 2" in said
+    assert "apply the files" not in said
+
+
+def test_a_metric_past_the_narrow_range_is_pointed_out(capsys):
+    exported("junos", ISIS, metric_plan([THERE | {"after": 64}]))
+    assert "must use wide metrics" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("inventory", "after", "message"),
+    [
+        (ISIS.replace("isis_level: 2", ""), 25, "Nothing gives isis_level"),
+        (ISIS.replace("IS-IS", "rip"), 25, "Give isis or ospf"),
+        (ISIS.replace("eth7", "eth7; reload"), 25, "not safe in a command"),
+        (ISIS.replace("eth7", "eth7, Lyon: eth7"), 25, "leads elsewhere too"),
+        (ROUTERS.format(igp="ospf"), 70_000, "OSPF has no cost above 65535"),
+    ],
+)
+def test_bad_inventories_write_nothing(inventory, after, message):
+    with pytest.raises(InputError, match=message):
+        exported("frr", inventory, metric_plan([THERE | {"after": after}]))
+    assert not Path("out").exists()
