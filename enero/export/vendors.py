@@ -29,12 +29,16 @@ _TEMPLATES.tests["address"] = lambda neighbor: isinstance(neighbor, IPv4Address)
 
 @dataclass(frozen=True)
 class Vendor:
+    """The templates `apply` and `remove` get `router`, `existing` (its import policy, if any), and
+    the lists `policies` to configure and `gone` to take out. `metric` gets `router`, `interface`
+    and `metric`."""
+
     name: str
     suffix: str
-    remark: str
-    check_bgp: Callable[[Router], None]
+    remark: str  # what starts a comment
+    check_bgp: Callable[[Router], None]  # refuses a head-end whose inventory lacks something
     igp_keys: dict[str, tuple[str, ...]]  # of the inventory, that a metric needs in each IGP
-    caution: str
+    caution: str  # printed, and written at the top of each head-end's file
     translates_first_label: bool = True  # into the SRGB of the next hop
 
     @property

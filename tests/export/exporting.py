@@ -2,10 +2,11 @@ import json
 from pathlib import Path
 
 from enero.cli.export import export
+from enero.export import vendors
 from tests.helpers import ROOT
 
 INVENTORY = (ROOT / "examples/inventory.yaml").read_text()
-VENDORS = ["frr", "iosxr", "junos"]
+VENDORS = list(vendors.VENDORS)
 TUNNELS = [("London", "Lyon", "Milan", "Paris"), ("London", "Lyon", "Berlin")]
 ODD_NAMES = [
     *["<script>", "=1+1", "../x", 'a"b', "it's", "!", "#", "*/", "what?", "{{ 7 }}", "<<", "~"],
