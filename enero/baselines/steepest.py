@@ -6,7 +6,7 @@ from enero.agents.episode.batch import EpisodeRules, critical_demands
 from enero.search.candidates import by_midpoint
 from enero.search.problem import Problem
 from enero.search.segments import NO_ROUTE, Moves, Route, footprint, is_tunnel
-from enero.search.state import State, added, apply, igp_route, mlu_of, route_of
+from enero.search.state import State, added_utilisation, apply, igp_route, mlu_of, route_of
 from enero.support.compiled import inline_kernel, kernel
 
 _LEAST_GAIN = 1e-4  # absolute, as in ENERO
@@ -52,6 +52,8 @@ def _add(state: State, load: np.ndarray, demand: int, route: Route, sign: float)
     for segment in route:
         for entry in footprint(state.segments, segment):
             link = state.segments.links[entry]
-            load[link] += added(state, demand, entry, sign * state.traffic.volumes[demand])
+            load[link] += added_utilisation(
+                state, demand, entry, sign * state.traffic.volumes[demand]
+            )
             highest = max(highest, load[link])
     return highest

@@ -12,10 +12,10 @@ from enero.network.topology import Tunnels
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    pinned: np.ndarray  # [source, destination]: the demand stays on the route that it has now
-    barred: np.ndarray  # [node]: never a midpoint
+    pinned: np.ndarray  # never_move, as [source, destination]: the demand keeps its route
+    barred: np.ndarray  # never_via, as [node]: it may not be a midpoint
     max_stretch: float  # a tunnel's length over the IGP path's
-    kept_metrics: np.ndarray  # [link]: its metric may not change
+    kept_metrics: np.ndarray  # keep_metric, as [link]
     metric_range: tuple[int, int]  # of a new metric
 
     def fixed(self, deployed: Tunnels) -> Tunnels:

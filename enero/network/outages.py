@@ -17,7 +17,7 @@ class Outage(NamedTuple):
 
 
 def link_outages(topology: Topology) -> list[Outage]:
-    """A link fails in both directions. Parallel links fail apart, each with its nearest like."""
+    """A link fails in both directions. Parallel links pair up by capacity and weight."""
     between = defaultdict(list)
     for link in np.lexsort((topology.weights, topology.capacities)).tolist():
         between[int(topology.tails[link]), int(topology.heads[link])].append(link)

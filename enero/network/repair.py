@@ -67,7 +67,7 @@ def is_affected(old: Tree, lengths: np.ndarray, links: np.ndarray) -> bool:
 
 @tight_kernel
 def repair(old: Tree, new: Tree, links: np.ndarray, changed: np.ndarray, buffers: Buffers) -> int:
-    """Make `new` right. It comes as a copy of `old`, but for the lengths of `links`.
+    """Recompute the paths of `new`, which comes as a copy of `old` with other lengths on `links`.
 
     Lists in `changed` the nodes that may have another distance or other next hops, and counts them.
     """

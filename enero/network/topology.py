@@ -97,13 +97,13 @@ class Topology:
 
     @cached_property
     def costed_out(self) -> np.ndarray:
-        """[link]. Beside higher metrics 65535 is an ordinary one, and so is one that all have."""
+        """[link]: whether it has the IGP's highest metric. If every link has, none is drained."""
         highest = (self.weights == _HIGHEST_IN_ISIS) | (self.weights == self.highest_metric + 1)
         return highest & ~highest.all()
 
     @property
     def highest_metric(self) -> int:
-        """That drains no link. It suits OSPF too, unless the metrics show that the IGP is IS-IS."""
+        """The highest that does not drain a link: OSPF's, unless the metrics show IS-IS."""
         is_isis = ((self.weights > _HIGHEST_IN_OSPF) & (self.weights < _HIGHEST_IN_ISIS)).any()
         return (_HIGHEST_IN_ISIS if is_isis else _HIGHEST_IN_OSPF) - 1
 

@@ -46,7 +46,9 @@ class Outcome:
     metrics: Metrics = field(default_factory=dict)
     loads: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # [link, matrix]
     loses_traffic: bool = False  # in some failure
-    too_costly: tuple[int, ...] = ()  # the links of a failure that is worse than protection allows
+    unprotected_failure: tuple[
+        int, ...
+    ] = ()  # the links of a failure that is worse than protection allows
     rollout: tuple[Step, ...] = ()
 
 

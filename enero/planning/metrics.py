@@ -94,9 +94,11 @@ class _Judge:
         utilisation = outcome.loads / job.topology.capacities[:, None]
         rank = (
             outcome.loses_traffic,
-            outcome.protection.mlu_after if outcome.protection and outcome.too_costly else 0.0,
+            outcome.protection.mlu_after
+            if outcome.protection and outcome.unprotected_failure
+            else 0.0,
             float(f"{max(np.max(utilisation), job.options.goal(self.planner.bound)):.10g}"),
             len(tunnels.items() - job.deployed.items()),
             len(tunnels),
         )
-        return Judged(metrics, tunnels, utilisation, rank, outcome.too_costly, outcome)
+        return Judged(metrics, tunnels, utilisation, rank, outcome.unprotected_failure, outcome)

@@ -41,7 +41,7 @@ class TunnelPlanner:
         hint: Tunnels | None = None,
         work: float | None = None,
     ) -> Outcome:
-        """By the job's method or, from a `hint`, by so much work of the search."""
+        """Run the job's method or, given a `hint`, search from those tunnels with so much `work`."""
         job, options = self.job, self.job.options
         with self.watch.timing("search"):
             table = self._table(metrics)
@@ -120,7 +120,7 @@ class TunnelPlanner:
 
         options = self.job.options
         try:
-            worst = self._igp_scenarios.igp.failed
+            worst = self._igp_scenarios.igp.failed_mlu
             is_first = not metrics and start is None
             scenarios = self._igp_scenarios if is_first else self._scenarios(metrics)
             if options.method == "igp" or not problem.instance.traffic.volumes.any():
@@ -134,13 +134,13 @@ class TunnelPlanner:
             return Outcome(unchanged, [_UNCHECKED])
         outcome = Outcome(tunnels, loses_traffic=bool(peaks.dropping))
         if options.protect:
-            outcome.protection = Protection(worst, peaks.failed)
-        if peaks.failed > worst * PROTECTED:
-            outcome.too_costly = self.failures[peaks.utilisation[1:].max(axis=1).argmax()]
+            outcome.protection = Protection(worst, peaks.failed_mlu)
+        if peaks.failed_mlu > worst * PROTECTED:
+            outcome.unprotected_failure = self.failures[peaks.utilisation[1:].max(axis=1).argmax()]
         was_free = options.method != "igp" and problem.budget > 0 and start is None
-        if outcome.loses_traffic or outcome.too_costly:
+        if outcome.loses_traffic or outcome.unprotected_failure:
             outcome.warnings.append(_UNPROTECTED)
-        elif not tunnels and peaks.intact > problem.goal and was_free:
+        elif not tunnels and peaks.intact_mlu > problem.goal and was_free:
             wanted = (
                 "keeps the worst link failure as it is" if options.protect else "suits every matrix"
             )
@@ -161,8 +161,8 @@ _UNPROTECTED = (
 
 def _allowed(problem: Problem, start: Start, hint: Tunnels) -> Moves:
     """The hint's tunnels that these metrics permit or, past the budget, the deployed ones."""
-    barred = forbidden_tunnels(problem.table, hint, start.constraints) | start.fixed
-    tunnels = {pair: via for pair, via in hint.items() if pair not in barred}
+    unusable = forbidden_tunnels(problem.table, hint, start.constraints) | start.fixed
+    tunnels = {pair: via for pair, via in hint.items() if pair not in unusable}
     changes = {pair for pair, _ in tunnels.items() ^ start.movable.items()}
     if len(changes) <= problem.max_changes and len(tunnels) <= problem.max_tunnels:
         return problem.instance.moves(tunnels)

@@ -1,4 +1,4 @@
-"""Which routes a demand may take. Every method asks `permitted`, so a new rule goes there."""
+"""Which routes a demand may take. The search asks `permitted` about each tunnel."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

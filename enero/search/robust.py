@@ -96,19 +96,19 @@ class _Rounds:
             self._aim_for(level, effort)
             if (high := self._reached()) > level:
                 low = level
-            high = high if high < float("inf") else max(self._scenarios.igp.intact, 2 * low)
+            high = high if high < float("inf") else max(self._scenarios.igp.intact_mlu, 2 * low)
             if high <= low * _CLOSE_LEVELS or self._is_spent():
                 return
             level = low + (high - low) / 3
 
     def _aim_for(self, level: float, effort: float) -> None:
         problem, scenarios = self._problem, self._scenarios
-        weight, moves = level / self._ceiling if self._ceiling else 1.0, self.moves
+        failure_weight, moves = level / self._ceiling if self._ceiling else 1.0, self.moves
         if self.peaks is not None and self._is_spent():
             return
-        scenarios.activate(self.peaks or scenarios.igp, weight)
+        scenarios.activate(self.peaks or scenarios.igp, failure_weight)
         for _ in range(_MOST_ROUNDS):
-            instance = scenarios.extended(problem.instance, weight)
+            instance = scenarios.extended(problem.instance, failure_weight)
             deadline = problem.deadline.sooner(1.25 * scenarios.seconds)
             extended = replace(
                 problem, instance=instance, goal=level * (1 - 1e-12), deadline=deadline
@@ -119,9 +119,9 @@ class _Rounds:
             moves, peaks = self._consider(search(extended, state, min(effort, affordable)))
             self._work_left -= state.count("work") + scenarios.work
             seen = max(state.mlu * (1 + 1e-9), level)
-            if max(peaks.intact, weight * peaks.failed) <= seen or self._is_spent():
+            if max(peaks.intact_mlu, failure_weight * peaks.failed_mlu) <= seen or self._is_spent():
                 return
-            if not scenarios.activate(peaks, weight):
+            if not scenarios.activate(peaks, failure_weight):
                 return
 
     def _is_spent(self) -> bool:
@@ -131,9 +131,9 @@ class _Rounds:
 
     def _reached(self) -> float:
         """The best protected plan's MLU."""
-        if self.peaks is None or self.peaks.failed > self._ceiling or self.peaks.dropping:
+        if self.peaks is None or self.peaks.failed_mlu > self._ceiling or self.peaks.dropping:
             return float("inf")
-        return self.peaks.intact
+        return self.peaks.intact_mlu
 
     def _consider(self, moves: Moves) -> tuple[Moves, Peaks]:
         instance, deployed = self._problem.instance, self._deployed
@@ -143,13 +143,13 @@ class _Rounds:
         # Lost traffic loads no link, so a tunnel that drops it would look better than it is.
         if dropping := moved & peaks.dropping.keys():
             for pair in sorted(dropping):
-                safer = self._short_of(peaks.dropping[pair], pair, tunnels[pair])
+                safer = self._before_bridge(peaks.dropping[pair], pair, tunnels[pair])
                 tunnels[pair] = safer or deployed.get(pair, ())
             return self._consider(instance.moves({x: via for x, via in tunnels.items() if via}))
         rank = (
             len(peaks.dropping),
-            max(peaks.failed, self._ceiling),
-            float(f"{max(peaks.intact, self._problem.goal):.10g}"),
+            max(peaks.failed_mlu, self._ceiling),
+            float(f"{max(peaks.intact_mlu, self._problem.goal):.10g}"),
             len(moved),
             len(tunnels),
         )
@@ -157,12 +157,12 @@ class _Rounds:
             self._rank, self.moves, self.peaks = rank, moves, peaks
         return moves, peaks
 
-    def _short_of(
+    def _before_bridge(
         self, bridge: Down, pair: tuple[int, int], via: tuple[int, ...]
     ) -> tuple[int, ...]:
-        """The midpoints, with the second moved to the bridge's near end. Empty if that cannot be.
+        """The midpoints, with the second moved to the near end of the link that cuts it off.
 
-        Such a tunnel loads the same links, but for those beyond the bridge.
+        Such a tunnel loads the same links, but for those beyond that bridge. Empty if there is none.
         """
         table, (segments, traffic, _, limits) = self._problem.table, self._problem.instance
         distances = table.distances[via[0]]

@@ -46,9 +46,9 @@ def ruin_and_recreate(state: State, incumbent: Incumbent, until: int, heat: floa
             continue
         _ruin(state)
         _recreate(state, incumbent)
-        slack = -parameters.temperature * heat * scalars.typical_gain * np.log(1 - draw(state))
+        tolerance = -parameters.temperature * heat * scalars.typical_gain * np.log(1 - draw(state))
         if (
-            _soft_mlu(state, sharpness) > before + slack
+            _soft_mlu(state, sharpness) > before + tolerance
             and mlu_of(state) > incumbent.scalars[0].goal
         ):
             for row in range(scalars.undoable - 1, -1, -1):

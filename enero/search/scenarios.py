@@ -43,11 +43,11 @@ class Peaks(NamedTuple):
     dropping: dict[tuple[int, int], Down]  # the tunnels that lose traffic, and in which failure
 
     @property
-    def intact(self) -> float:
+    def intact_mlu(self) -> float:
         return float(self.utilisation[0].max())
 
     @property
-    def failed(self) -> float:
+    def failed_mlu(self) -> float:
         return float(self.utilisation[1:].max(initial=0.0))
 
 

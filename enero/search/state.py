@@ -30,7 +30,7 @@ from enero.support.numerics import fast_exp, random_state, uniform
 # Kernels cannot assign to a tuple's field, so the state's numbers are one record of an array.
 _SCALARS = np.dtype(
     [
-        ("listed", np.int64),
+        ("listed", np.int64),  # entries in use of the array `listed`
         ("tunnels", np.int64),
         ("changes", np.int64),  # demands that are off their deployed route
         ("max_tunnels", np.int64),  # the budget, which phases of the search change
@@ -40,7 +40,7 @@ _SCALARS = np.dtype(
         ("work", np.int64),  # footprint entries read: a clock that is the same on every machine
         ("random", np.uint64),
         ("sharpness", np.float64),
-        ("level", np.float64),
+        ("level", np.float64),  # the MLU when prices were last set
         ("typical_gain", np.float64),  # what an added tunnel usually takes off the MLU
     ]
 )
@@ -220,7 +220,7 @@ def draw(state: State) -> float:
 
 
 @inline_kernel
-def added(state: State, demand: int, entry: int, volume: float) -> float:
+def added_utilisation(state: State, demand: int, entry: int, volume: float) -> float:
     """The utilisation that so much of a demand adds to the link of a footprint's entry."""
     link = state.segments.links[entry]
     if len(state.links.matrices):
@@ -235,7 +235,7 @@ def shift(state: State, demand: int, route: Route, sign: float) -> None:
     for segment in route:
         for entry in footprint(state.segments, segment):
             link = state.segments.links[entry]
-            state.utilisation[link] += added(state, demand, entry, volume)
+            state.utilisation[link] += added_utilisation(state, demand, entry, volume)
             state.prices[link] = _price(state, state.utilisation[link])
             state.scalars[0].work += 2
 
@@ -255,7 +255,7 @@ def segment_cost(state: State, demand: int, segment: int, volume: float, limit: 
     """Gives up, and returns infinity, once the cost reaches `limit`."""
     cost, read, sharpness = 0.0, 2, state.scalars[0].sharpness
     for entry in footprint(state.segments, segment):
-        link, extra = state.segments.links[entry], added(state, demand, entry, volume)
+        link, extra = state.segments.links[entry], added_utilisation(state, demand, entry, volume)
         # The tangent lies below the potential, and often rules a route out with no exponential.
         if cost + state.prices[link] * sharpness * extra >= limit:
             cost = np.inf

@@ -14,10 +14,11 @@ from enero.network.repair import Tree, next_hops
 from enero.search.metrics.state import MetricState, cost, draw, matrix_count, tree_of
 from enero.support.compiled import inline_kernel, tight_kernel
 
-BANDS = 6  # of slack: none, and then each twice as wide as the last
+# A link's diversions are grouped in bands by their slack: zero, and then each twice as wide.
+BANDS = 6
 _PRICED_FROM = 0.9  # of the level: a link just below it has no room for more
 RAISE, LOWER = 0, 1
-# Of a band: two sums, and the slack and gain of its most gainful diversion.
+# A band sums its diversions' gain and traffic, and keeps the slack and gain of the best one.
 GAIN, TRAFFIC, SLACK, LARGEST = 0, 1, 2, 3
 
 

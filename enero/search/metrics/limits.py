@@ -13,9 +13,10 @@ UNCHANGED = 0  # as a circuit's value: its links have the metrics that they star
 
 
 class MetricLimits(NamedTuple):
-    """A guard is an invented matrix whose load may not rise on its guarded links.
+    """Guards keep pinned demands on their paths, and new traffic off costed-out links.
 
-    Its volumes are random, so that no two moves cancel out.
+    A guard is an extra matrix that is routed with the real ones, and whose load may not rise on
+    its guarded links. Its volumes are random, so that no two moves cancel out.
     """
 
     start: np.ndarray  # [link]: the metrics that changes are counted from

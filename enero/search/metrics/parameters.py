@@ -10,7 +10,7 @@ class MetricParameters(NamedTuple):
     estimated_destinations: int = 16
     skip_chance: float = 0.3  # of passing over a good estimate, so that other changes get a turn
     same_circuit_factor: float = 0.3  # on a circuit's estimates, each time that one is tried
-    stray_chance: float = 0.4
+    stray_chance: float = 0.4  # of changing a link near the busy one in its place
 
     # Ruin and recreate
     max_removed: int = 3

@@ -81,10 +81,10 @@ def _begin_step(
     if step.by_mlu:
         lowest = parameters.lowest_level
         scalars.level = mlu_of(state, loads) * (lowest + (0.98 - lowest) * draw(state))
-    slack = -parameters.temperature * heat * scalars.level * np.log(1 - draw(state))
+    tolerance = -parameters.temperature * heat * scalars.level * np.log(1 - draw(state))
     surplus = scalars.changes - step.budget
     step.to_beat, step.misses = (
-        np.inf if surplus > 0 else np.sqrt(overload(state, loads)) + slack,
+        np.inf if surplus > 0 else np.sqrt(overload(state, loads)) + tolerance,
         0,
     )
     _ruin(state, run.wanted, max(surplus, 0) + 1 + int(draw(state) * parameters.max_removed))
@@ -108,7 +108,7 @@ def _ruin(state: MetricState, wanted: np.ndarray, count: int) -> None:
 def _best_change(
     state: MetricState, candidates: Candidates, parameters: MetricParameters, trials: int
 ) -> tuple[int, int]:
-    """Of so many that the rules propose, if any gains. With no trials, one that need not gain."""
+    """The best of the trials, if any lowers the overload. With no trials, a change at random."""
     best, lowest = (int64(-1), int64(0)), overload(state, state.routing.loads) * (1 - 1e-9)
     scenario, matrix = set_prices(state, candidates)
     estimated = int(trials * parameters.estimated_share)

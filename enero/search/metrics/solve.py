@@ -32,7 +32,7 @@ class Judged(NamedTuple):
     tunnels: Tunnels
     utilisation: np.ndarray  # [link, matrix]
     rank: tuple[float, ...]  # the lower the better
-    too_costly: Down  # a failure that is worse than protection allows, if there is one
+    unprotected_failure: Down  # a failure that is worse than protection allows, if there is one
     outcome: Any  # whatever else the judge wants back with the winner
 
     @property
@@ -163,7 +163,7 @@ class _Rounds:
         return max(self.best.mlu, self.problem.goal)
 
     def _largest(self, tunnels: Tunnels) -> Tunnels:
-        """Some of the largest. Under all of them, no change could look better than none."""
+        """A random number of the largest tunnels. All of them would leave no overload to relieve."""
         peaks = self.problem.volumes[self.matrices].max(axis=0)
         pairs = sorted(tunnels, key=lambda pair: -peaks[pair])
         kept = pairs[: round(len(pairs) * self._rng.uniform(0, 1))]
@@ -184,8 +184,10 @@ class _Rounds:
         busiest = np.argsort(-plan.utilisation.max(axis=1), kind="stable")[:_NEW_MATRICES]
         worst = plan.utilisation[busiest].argmax(axis=1).tolist()
         self.matrices = list(dict.fromkeys(worst + self.matrices))[:_MOST_MATRICES]
-        if plan.too_costly:
-            self.failures = list(dict.fromkeys([plan.too_costly, *self.failures]))[:_MOST_FAILURES]
+        if plan.unprotected_failure:
+            self.failures = list(dict.fromkeys([plan.unprotected_failure, *self.failures]))[
+                :_MOST_FAILURES
+            ]
 
 
 def anneal(
