@@ -107,18 +107,20 @@ def _metrics(plan: Plan) -> list[str]:
     count = sum(bool(step.metric_changes) for step in plan.rollout)
     lines = [f"Metrics  {count} to change" + ", in this order" * bool(count)]
     for number, step in enumerate(plan.rollout, start=1):
-        lines.append(f"  {number}. {_described(step.metric_changes)}  (MLU {step.mlu:.4f})")
+        lines.append(f"  {number}. {_described(plan, step.metric_changes)}  (MLU {step.mlu:.4f})")
     if kept := sum(change.link not in changed for change in plan.metric_changes):
         lines.append(f"  Deployed changes that stay, by direction: {kept}")
     return lines
 
 
-def _described(changes: tuple[MetricChange, ...]) -> str:
+def _described(plan: Plan, changes: tuple[MetricChange, ...]) -> str:
     if not changes:
         return "the tunnels"
     first, arrow = changes[0], " <-> " if len(changes) > 1 else " -> "
     before = " and ".join(dict.fromkeys(str(change.before) for change in changes))
     ends = arrow.join(map(printable, (first.source, first.destination)))
+    alike = sum((x.source, x.destination) == (first.source, first.destination) for x in plan.links)
+    ends += f" (link {first.link})" * (alike > 1)
     return f"{ends}: {before} to {first.after}"
 
 

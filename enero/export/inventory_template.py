@@ -17,15 +17,18 @@ TOP = """\
 format: {format}
 
 # These hold for every node. A node may repeat any of them with its own value.
+"""
+FOR_TUNNELS = """\
 srgb:           # the first label and the last, such as [16000, 23999]
 color:          # a number that no route or SR policy uses yet
 bgp_as:         # the AS number
 bgp_neighbors:  # where iBGP routes arrive: a list of group names or addresses (Junos: groups)
 import_policy:  # the inbound policy attached there now (Junos: the first), or none
 free_sequence:  # FRR only: an unused number below the first entry of that route-map
-{metrics}
+"""
+ABOVE_NODES = """
 # Without prefixes, a tunnel carries every BGP route whose next hop is its destination's loopback.
-# The nodes that this plan needs come first ({needed} of them). The others may stay blank.
+# The nodes that this plan needs come first ({} of them). The others may stay blank.
 """
 FOR_METRICS = """
 # For metric changes. Under `interfaces`, each node names the interface that leads to a neighbour.
@@ -34,6 +37,7 @@ igp_instance:   # IOS XR only: the name after `router isis` or `router ospf`
 isis_level:     # for IS-IS: 1 or 2
 ospf_area:      # for OSPF on IOS XR and Junos, as the routers write it
 """
+_SR_KEYS = ["loopback", "sid_index", "prefixes"]
 
 
 def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
@@ -41,15 +45,16 @@ def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
         raise InputError(f"{path}: It exists, and enero will not overwrite it. Give a new name.")
     changed = interface_keys(plan)
     needed = {*needed_nodes(plan), *(change.source for change in changed)}
+    has_only_metrics = bool(changed) and not needed_nodes(plan)
+    keys, others = ([], []) if has_only_metrics else (_SR_KEYS, sorted(plan.linked_nodes))
     nodes: dict[str, dict[str, Any]] = {
-        label: dict.fromkeys(["loopback", "sid_index", "prefixes"])
-        for label in sorted(needed) + sorted(plan.linked_nodes)
+        label: dict.fromkeys(keys) for label in sorted(needed) + others
     }
     for change, key in changed.items():
         nodes[change.source].setdefault("interfaces", {})[key] = None
     # Format 1 where it will do, so that an older enero reads the file too.
-    number, metrics = (FORMAT, FOR_METRICS) if changed else (1, "")
-    top = TOP.format(format=number, metrics=metrics, needed=len(needed))
+    top = TOP.format(format=FORMAT if changed else 1) + FOR_TUNNELS * (not has_only_metrics)
+    top += FOR_METRICS * bool(changed) + ABOVE_NODES.format(len(needed)) * (not has_only_metrics)
     listing = StringIO()
     YAML().dump({"nodes": nodes}, listing)
     path.parent.mkdir(parents=True, exist_ok=True)

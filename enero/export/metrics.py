@@ -31,7 +31,12 @@ def steps_of(plan: StoredPlan) -> list[Step]:
     """A plan that was written with no rollout makes its changes as listed, and then its tunnels."""
     if plan.rollout is not None or not plan.metric_changes:
         return plan.rollout or []
-    steps = [Step((change,), nan) for change in plan.metric_changes]
+    steps: list[Step] = []
+    for change in plan.metric_changes:
+        last = steps[-1].metric_changes if steps else ()
+        back = change.destination, change.source
+        is_way_back = len(last) == 1 and (last[0].source, last[0].destination) == back
+        steps[len(steps) - is_way_back :] = [Step((*last * is_way_back, change), nan)]
     return steps + [Step((), nan)] * bool(plan.tunnels or plan.removed)
 
 
@@ -91,4 +96,10 @@ def order_lines(plan: StoredPlan, settings: list[Setting], suffix: str) -> list[
             for each in settings
             if each.step == number
         ] or ["  The tunnels: every head-end's file in the folder above this one"]
+    if any(not step.metric_changes for step in steps_of(plan)):
+        lines += [
+            "",
+            "A head-end's removal takes out all of its tunnels. If an earlier plan was deployed,",
+            "load that plan's file straight after it.",
+        ]
     return lines

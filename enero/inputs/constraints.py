@@ -59,9 +59,9 @@ def _range(rule: "Located") -> tuple[int, int]:
     texts = rule.values(str)
     if len(texts) == 2 and all(re.fullmatch("[0-9]{1,8}", text) for text in texts):
         lowest, highest = map(int, texts)
-        if 1 <= lowest <= highest:
+        if 1 <= lowest <= highest <= UNUSABLE_METRIC:
             return lowest, highest
-    raise rule.error("Give the lowest and the highest as whole numbers from 1, such as [1, 63].")
+    raise rule.error("Give the lowest and then the highest, from 1 to 16777214, such as [1, 63].")
 
 
 def _listed(rule: "Located | None") -> list["Located"]:

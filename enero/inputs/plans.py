@@ -46,6 +46,7 @@ class StoredPlan:
     metric_changes: list[MetricChange]
     rollout: list[Step] | None  # None in a plan that was written without one
     link_ends: list[Stops]
+    capacities: list[Any]  # [link]
 
     @property
     def linked_nodes(self) -> list[str]:
@@ -76,37 +77,63 @@ class StoredPlan:
             tunnels[start, end] = tuple(via)
         return tunnels
 
-    def metrics(self, topology: Topology, routing: str) -> Metrics:
-        """Its changes, but for those that the topology has already."""
-        metrics: Metrics = {}
-        if self.metric_changes:
+    def metrics(self, topology: Topology, routing: str) -> tuple[Metrics, list[str]]:
+        """Its changes, but for those that the topology has already; and notes.
+
+        The topology may be the plan's own, or be read from the routers before or after its steps.
+        """
+        steps = [change for step in self.rollout or () for change in step.metric_changes]
+        changes = {change.link: change for change in steps + self.metric_changes}
+        if changes:
             with errors_at(self.place):
                 require_router_metrics(topology, routing)
-        for number, change in enumerate(self.metric_changes, start=1):
-            with errors_at(f"{self.place}, metric change {number}"):
-                link = _find_link(change, topology)
-                if (now := topology.weights[link]) not in (change.before, change.after):
+        metrics: Metrics = {}
+        notes = []
+        for number, change in changes.items():
+            known = {change.before, change.after, *(x.before for x in steps if x.link == number)}
+            name = f"link {number}, from {change.source!r} to {change.destination!r}"
+            with errors_at(f"{self.place}, the change to {name}"):
+                link = self._find_link(change, known, topology)
+                if link is None or (
+                    topology.costed_out[link] and topology.weights[link] not in known
+                ):
+                    notes.append(f"The plan's change to {name} is left out: it is gone or drained.")
+                elif topology.weights[link] not in known:
                     raise InputError(
                         f"It changes a metric from {change.before} to {change.after}, but the "
-                        f"topology has {now:.0f} there. Give the topology that it was made for."
+                        f"topology has {topology.weights[link]:.0f} there. Correct the topology, "
+                        "or remove the change and 'rollout' from the plan."
                     )
-                if link in metrics:
+                elif link in metrics:
                     raise InputError("Its link is listed already. Keep one of the two.")
-            metrics[link] = change.after
-        return {link: new for link, new in metrics.items() if new != topology.weights[link]}
+                else:
+                    metrics[link] = change.after
+        return {link: new for link, new in metrics.items() if new != topology.weights[link]}, notes
 
+    def _find_link(self, change: MetricChange, known: set[int], topology: Topology) -> int | None:
+        """By its ends, so the input may list its links in another order.
 
-def _find_link(change: MetricChange, topology: Topology) -> int:
-    """By its ends, so the input may list its links in another order. Parallel ones go by number."""
-    tail, head = topology.node(change.source), topology.node(change.destination)
-    links = np.flatnonzero((topology.tails == tail) & (topology.heads == head)).tolist()
-    numbered = {topology.link_numbers[link]: link for link in links}
-    if len(links) != 1 and change.link not in numbered:
-        raise InputError(
-            f"The topology's link {change.link} does not lead from {change.source!r} to "
-            f"{change.destination!r}. Give the topology that the plan was made for."
-        )
-    return links[0] if len(links) == 1 else numbered[change.link]
+        Parallel links go by capacity, then by metric, and only then by number.
+        """
+        tail, head = topology.node(change.source), topology.node(change.destination)
+        links = np.flatnonzero((topology.tails == tail) & (topology.heads == head)).tolist()
+        capacity = self.capacities[change.link] if change.link < len(self.capacities) else None
+        same = [link for link in links if topology.capacities[link] == capacity]
+        if not links and not self.link_ends:
+            raise InputError("No link joins these nodes. Give a link's two ends.")
+        if len(links) < self.link_ends.count((change.source, change.destination)) and not same:
+            return None
+        links = same or links
+        links = [
+            x for x in links if topology.weights[x] in known or topology.costed_out[x]
+        ] or links
+        numbered = [link for link in links if topology.link_numbers[link] == change.link]
+        if len(numbered or links) > 1:
+            raise InputError(
+                "Several parallel links fit it, and none has its number. List the topology's links "
+                "in the plan's order."
+            )
+        return next(iter(numbered or links), None)
 
 
 def read_plan(source: PlanSource) -> StoredPlan:
@@ -145,6 +172,10 @@ def read_plan(source: PlanSource) -> StoredPlan:
         metric_changes,
         None if plan.get("rollout") is None else _rollout(plan, metric_changes, place),
         ends,
+        [
+            link.get("capacity") if isinstance(link, dict) else None
+            for link in _listed(plan, "links")
+        ],
     )
 
 
@@ -188,6 +219,12 @@ def _rollout(plan: dict[str, Any], changes: list[MetricChange], place: str) -> l
         raise InputError(
             f"{place}: 'rollout' and 'metric_changes' disagree on link {link}. After editing the "
             "changes, remove 'rollout'."
+        )
+    promised = plan.get("mlu_after")
+    if steps and isinstance(promised, float) and not np.isclose(steps[-1].mlu, promised, 1e-6, 0):
+        raise InputError(
+            f"{place}: The last step's MLU is not 'mlu_after', so the steps' figures no longer "
+            "hold. For an order of your own, remove 'rollout' and reorder 'metric_changes'."
         )
     return steps
 

@@ -24,15 +24,15 @@ def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
     if (options.protect and unchanged.protection is None) or not planner.deadline.seconds_left():
         return unchanged
     with planner.watch.timing("search"):
-        judge, rollout, started = _Judge(planner), Rollout(job), time.perf_counter()
-        rollout.mlu({}, job.deployed)
+        judge, limits, started = _Judge(planner), _limits(planner), time.perf_counter()
+        rollout = Rollout(job, limits)  # it measures one state, which shows what ordering will cost
         steps = min(options.max_metric_changes, job.topology.link_count) + 2
         for_ordering = 1.5 * steps * (time.perf_counter() - started)
         deadline = planner.deadline.sooner(min(for_ordering, planner.deadline.seconds_left() / 2))
         problem = MetricProblem(
             job.topology.with_metrics(job.deployed_metrics),
             job.volumes,
-            limits := _limits(planner),
+            limits,
             min(options.max_metric_changes, len(limits.circuits)),
             options.goal(planner.bound),
             options.max_changes != 0 and options.max_tunnels != 0,

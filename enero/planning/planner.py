@@ -25,7 +25,7 @@ from enero.network.plan import (
     named_metrics,
     named_tunnels,
 )
-from enero.network.topology import require_router_metrics
+from enero.network.topology import Metrics, require_router_metrics
 from enero.planning.job import Job
 from enero.planning.methods import Outcome, Stopwatch
 from enero.planning.models import find_model
@@ -98,11 +98,11 @@ class Planner:
         watch, self._watch = self._watch, Stopwatch()
         with watch.timing("read"):
             series = as_series(traffic, topology, self._reading)
-            deployed, metrics = {}, {}
+            deployed, metrics, notes = {}, Metrics(), list[str]()
             if from_plan is not None:
                 stored = read_plan(from_plan)
                 deployed = stored.placed(topology, table.distances)
-                metrics = stored.metrics(topology, routing)
+                metrics, notes = stored.metrics(topology, routing)
             rules = None if constraints is None else read_constraints(constraints, topology)
         options = options.for_matrices(len(series.volumes))
         model, origin = self._model if options.method in LEARNED else (None, None)
@@ -119,7 +119,7 @@ class Planner:
         with deadline.catching_ctrl_c():
             outcome, bound, before = _solve(job, model, deadline, watch)
         after = outcome.loads.max(axis=1)
-        tunnels, warnings = outcome.tunnels, outcome.warnings
+        tunnels, warnings = outcome.tunnels, notes + outcome.warnings
         mlu, volumes = topology.mlu(after), series.volumes.max(axis=0)
         if target_mlu is not None and mlu > target_mlu * (1 + 1e-9):
             why = "No plan can reach" if target_mlu < bound else "This plan does not reach"
@@ -128,6 +128,11 @@ class Planner:
             warnings.append("Deployed tunnels with two midpoints were kept as they are.")
         if options.method != method and self._model_name is not None:
             warnings.append("The model was not used: the search alone plans such a job.")
+        if outcome.rollout and (self._reading.weight_rule or (topology.weights == 1).all()):
+            warnings.append(
+                "The new metrics suit only routers whose metrics are these weights. If the weights "
+                "were assumed, plan again with the routers' own."
+            )
         if deadline.interrupted:
             warnings.append("Interrupted: this is the best plan found so far.")
         return Plan(

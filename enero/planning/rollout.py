@@ -1,6 +1,9 @@
 """An order for a plan's changes in which no step on the way is worse than the start."""
 
+import heapq
 from functools import cache
+from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,62 +12,89 @@ from enero.network.plan import Step, named_metrics
 from enero.network.rerouting import ShortestPaths
 from enero.network.topology import Metrics, Tunnels
 from enero.planning.job import Job
+from enero.search.metrics.limits import MetricLimits
 from enero.search.stopping import Deadline
 
 _MOST_STATES = 2000
 
 
+class Strain(NamedTuple):
+    """Of one state on the way, or the worst of several."""
+
+    breaks_guard: bool
+    mlu: float
+
+    def worst(self, other: "Strain") -> "Strain":
+        return Strain(self.breaks_guard or other.breaks_guard, max(self.mlu, other.mlu))
+
+
 class Rollout:
     """Each link's new metric is one step, and all the changes to tunnels together are another."""
 
-    def __init__(self, job: Job) -> None:
-        self._job, self._topology = job, job.topology.with_metrics(job.deployed_metrics)
-
-    def mlu(self, metrics: Metrics, tunnels: Tunnels) -> float:
-        paths = ShortestPaths.of(self._topology.with_metrics(metrics), self._job.routing)
-        flows = paths.flows(by_segment(np.moveaxis(self._job.volumes, 0, -1), tunnels))
-        return self._topology.mlu(flows.loads.max(axis=1))
+    def __init__(self, job: Job, limits: MetricLimits) -> None:
+        self._job, self._limits = job, limits
+        self._topology = job.topology.with_metrics(job.deployed_metrics)
+        loads, guarded = self._loads({}, job.deployed)
+        self._start, self._ceilings = self._topology.mlu(loads), limits.ceilings(guarded)
 
     def order(
         self, changes: list[Metrics], tunnels: Tunnels, deadline: Deadline
     ) -> tuple[tuple[Step, ...], list[str]]:
-        """The steps, and a warning if no such order was found. The search is depth first."""
+        """The steps, and warnings. Where no order stays below the start, it has the lowest peak."""
         steps = changes + [{}] * (tunnels != self._job.deployed)
         everything = frozenset(range(len(steps)))
 
         @cache
-        def after(done: frozenset[int]) -> float:
+        def after(done: frozenset[int]) -> Strain:
             metrics = {link: value for step in done for link, value in steps[step].items()}
             has_tunnels = any(not steps[step] for step in done)
-            return self.mlu(metrics, tunnels if has_tunnels else self._job.deployed)
+            loads, guarded = self._loads(metrics, tunnels if has_tunnels else self._job.deployed)
+            return Strain(bool((guarded > self._ceilings).any()), self._topology.mlu(loads))
 
         # A plan that was asked for fewer tunnels may end higher than it starts.
-        ceiling = max(after(frozenset()), after(everything)) * (1 + 1e-9)
-        path: list[int] = []
-        longest, seen = path, set[frozenset[int]]()
-        while len(path) < len(steps):
-            if path != longest and (len(seen) > _MOST_STATES or not deadline.seconds_left()):
-                break
-            for step in sorted(everything.difference(path)):
-                if (done := frozenset([*path, step])) not in seen:
-                    seen.add(done)
-                    if after(done) <= ceiling:
-                        path = [*path, step]
-                        longest = max(longest, path, key=len)
-                        break
-            else:
-                if not path:
-                    break
-                path = path[:-1]
-        order = [*longest, *sorted(everything.difference(longest))]
+        allowed = Strain(False, max(self._start, after(everything).mlu) * (1 + 1e-9))
+        # Best first: the lowest peak, and then the most steps. A state is measured when it is next.
+        best: tuple[int, ...] = ()
+        queue, seen, turns = [(allowed, 0, 0, best)], set[frozenset[int]](), count(1)
+        while len(best) < len(steps) and len(seen) < _MOST_STATES and deadline.seconds_left():
+            peak, depth, turn, path = heapq.heappop(queue)
+            if (done := frozenset(path)) in seen:
+                continue
+            if path and (worst := peak.worst(after(done))) != peak:
+                heapq.heappush(queue, (worst, depth, turn, path))
+                continue
+            seen.add(done)
+            best = max(best, path, key=len)
+            for step in sorted(everything - done):
+                heapq.heappush(queue, (peak, depth - 1, next(turns), (*path, step)))
+
+        order = [*best, *sorted(everything.difference(best))]
+        strains = [after(frozenset(order[: at + 1])) for at in range(len(order))]
         rollout = tuple(
-            Step(named_metrics(self._topology, steps[step]), after(frozenset(order[:count])))
-            for count, step in enumerate(order, start=1)
+            Step(named_metrics(self._topology, steps[step]), strain.mlu)
+            for step, strain in zip(order, strains, strict=True)
         )
-        if (peak := max(step.mlu for step in rollout)) <= ceiling:
-            return rollout, []
-        return rollout, [
-            "No order was found in which every step is no worse than the start. In this one the "
-            f"MLU reaches {peak:.4f}, from {after(frozenset()):.4f}. Make the changes together, or "
-            "at a quiet time."
-        ]
+        return rollout, self._warnings(strains, allowed.mlu)
+
+    def _loads(self, metrics: Metrics, tunnels: Tunnels) -> tuple[np.ndarray, np.ndarray]:
+        """Each link's peak load, and its load under each guard."""
+        job, matrices = self._job, len(self._job.volumes)
+        paths = ShortestPaths.of(self._topology.with_metrics(metrics), job.routing)
+        volumes = by_segment(np.moveaxis(job.volumes, 0, -1), tunnels)
+        loads = paths.flows(np.concatenate([volumes, self._limits.guards], axis=2)).loads
+        return loads[:, :matrices].max(axis=1), loads[:, matrices:]
+
+    def _warnings(self, strains: list[Strain], allowed: float) -> list[str]:
+        warnings = []
+        if (peak := max(strain.mlu for strain in strains)) > allowed:
+            warnings.append(
+                "No order was found in which every step is no worse than the start. In this one "
+                f"the MLU reaches {peak:.4f}, from {self._start:.4f}. Make the changes together, "
+                "or at a quiet time."
+            )
+        if any(strain.breaks_guard for strain in strains):
+            warnings.append(
+                "Between two steps, a demand in never_move leaves its path or a costed-out link "
+                "takes traffic. No order was found that avoids it. Make the changes together."
+            )
+        return warnings

@@ -41,7 +41,7 @@ class TunnelPlanner:
         hint: Tunnels | None = None,
         work: float | None = None,
     ) -> Outcome:
-        """Run the job's method or, given a `hint`, search from those tunnels with so much `work`."""
+        """Run the job's method or, given a `hint`, search from those tunnels for that `work`."""
         job, options = self.job, self.job.options
         with self.watch.timing("search"):
             table = self._table(metrics)

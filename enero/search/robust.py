@@ -162,7 +162,7 @@ class _Rounds:
     ) -> tuple[int, ...]:
         """The midpoints, with the second moved to the near end of the link that cuts it off.
 
-        Such a tunnel loads the same links, but for those beyond that bridge. Empty if there is none.
+        Such a tunnel loads the same links, but for those beyond that bridge. Empty if not allowed.
         """
         table, (segments, traffic, _, limits) = self._problem.table, self._problem.instance
         distances = table.distances[via[0]]

@@ -21,7 +21,7 @@ def test_the_manuals_commands_run_without_the_compiler():
         timing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
         done = run_enero(*shlex.split(line, comments=True), env=timing)
         assert done.returncode == 0
-        assert "jinja2" in done.stderr and "numba" not in done.stderr
+        assert "enero.export" in done.stderr and "numba" not in done.stderr
     assert f"```text\n{Path('config/London-1.conf').read_text()}```" in manual
 
 

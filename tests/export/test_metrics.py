@@ -72,12 +72,17 @@ def test_the_order_places_the_tunnels():
     inventory = INVENTORY.replace("nodes:", "igp: ospf\nnodes:")
     inventory = inventory.replace("London: {", "London: {interfaces: {Paris: eth1}, ")
     files = exported("frr", inventory, metric_plan([THERE], [("London", "Lyon", "Berlin")]))
-    assert files["metrics/order.txt"].splitlines()[-4:] == [
+    assert files["metrics/order.txt"].splitlines()[4:8] == [
         "Step 1, MLU 1.1000 afterwards",
         "  The tunnels: every head-end's file in the folder above this one",
         "Step 2, MLU 0.9000 afterwards",
         "  02-London-link4.conf: London to Paris, 10 -> 25",
     ]
+
+
+def test_with_no_rollout_a_links_two_directions_are_one_step():
+    files = exported("frr", ISIS, metric_plan(rollout=None))
+    assert {"metrics/01-London-link4.conf", "metrics/01-Paris-link5.conf"} <= files.keys()
 
 
 def test_the_template_asks_for_each_interface_whatever_the_names():

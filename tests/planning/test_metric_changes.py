@@ -19,6 +19,7 @@ from enero.planning.options import Options
 from enero.planning.rollout import Rollout
 from enero.review.replay import replay
 from enero.review.review import review_plan
+from enero.search.metrics.limits import MetricLimits
 from enero.search.stopping import Deadline
 from tests.deciding.oracle import route
 from tests.helpers import (
@@ -131,7 +132,7 @@ def test_figures_and_steps_are_true_and_no_worse_than_without(instance):
     assert np.array_equal(network.weights, changed(topology, plan.metric_changes).weights)
 
 
-def test_an_order_is_found_whenever_there_is_one():
+def test_the_order_is_safe_if_any_is_and_else_has_the_lowest_peak():
     verdicts = set()
     for seed in range(60):
         topology, volumes = random_instance(seed, 5)
@@ -143,13 +144,53 @@ def test_an_order_is_found_whenever_there_is_one():
             return PathTable.of(topology.with_metrics(metrics), "ecmp").mlu(volumes)
 
         ceiling = max(mlu([]), mlu(changes)) * (1 + 1e-9)
-        exists = any(max(mlu(each[:1]), mlu(each[:2])) <= ceiling for each in permutations(changes))
+        lowest = min(max(mlu(each[:1]), mlu(each[:2])) for each in permutations(changes))
+        exists = lowest <= ceiling
         table = PathTable.of(topology, "ecmp")
         job = Job(topology, "ecmp", table, volumes[None], {}, {}, None, Options())
-        steps, warnings = Rollout(job).order(changes, {}, Deadline())
+        steps, warnings = Rollout(job, MetricLimits.of(topology)).order(changes, {}, Deadline())
         assert exists == (not warnings) == (max(step.mlu for step in steps) <= ceiling)
+        assert exists or max(step.mlu for step in steps) == pytest.approx(lowest)
         verdicts.add(exists)
     assert verdicts == {True, False}
+
+
+def test_the_order_keeps_a_pinned_demand_on_its_path_or_says_that_it_cannot():
+    topology, volumes = square()
+    job = Job(
+        topology, "ecmp", PathTable.of(topology, "ecmp"), volumes[None], {}, {}, None, Options()
+    )
+    pinned = np.zeros((4, 4), bool)
+    pinned[0, 3] = True
+    rollout = Rollout(job, MetricLimits.of(topology, pinned=pinned))
+    # a-b at 4 would send a->d by c, unless a-c has risen first.
+    steps, warnings = rollout.order([{0: 4}, {2: 9}], {}, Deadline())
+    assert ([step.metric_changes[0].link for step in steps], warnings) == ([2, 0], [])
+    assert "never_move" in rollout.order([{0: 4}], {}, Deadline())[1][0]
+
+
+def test_a_deployed_change_finds_its_link_in_a_topology_that_was_read_again():
+    small, large, spare = ("a", "b", 10, 10), ("a", "b", 100, 10), ("a", "c", 1, 10)
+    volumes, alone = np.zeros((3, 3)), {"max_tunnels": 0}
+    volumes[0, 1] = 60
+
+    def network(*edges):
+        return both_ways(list("abc"), edges)
+
+    rules = {"metric_range": [20, 20]}
+    plan = enero.optimize(
+        network(small, large, spare), volumes, max_metric_changes=1, constraints=rules, **alone
+    )
+    assert (plan.mlu_before, plan.mlu_after) == (3, 0.6)
+    for edges, changes, is_left_out in (
+        ((spare, large, small), 2, False),
+        ((large, ("a", "b", 10, 20), spare), 0, False),
+        ((large, ("a", "b", 10, 65535), spare), 0, True),
+        ((large, spare), 0, True),
+    ):
+        again = enero.optimize(network(*edges), volumes, from_plan=plan, **alone)
+        assert (again.mlu_after, len(again.metric_changes)) == (0.6, changes)
+        assert ("gone or drained" in " ".join(again.warnings)) == is_left_out
 
 
 @pytest.mark.parametrize("max_tunnels", [0, 2])
@@ -224,6 +265,7 @@ def test_replanning_counts_changes_from_the_deployed_metrics():
     # The topology may have been read from the routers since.
     again = enero.optimize(deployed, volumes.T, **options)
     assert (again.rollout, again.metric_changes) == (second.rollout, step.metric_changes)
+    assert review_plan(deployed, volumes.T, second).mlu("after") == pytest.approx(second.mlu_after)
     with pytest.raises(enero.InputError, match="but the topology has 50 there"):
         enero.optimize(
             topology.with_metrics({first.metric_changes[0].link: 50}), volumes, **options
@@ -255,7 +297,7 @@ def test_the_commands(square_files):
         ({"method": "greedy"}, "cannot change metrics"),
         ({"max_metric_changes": -1}, "whole number"),
         ({"max_metric_changes": 0, "asymmetric_metrics": True}, "--max-metric-changes too"),
-        ({"constraints": {"metric_range": [5, 2]}}, "lowest and the highest"),
+        ({"constraints": {"metric_range": [5, 2]}}, "lowest and then the highest"),
         ({"constraints": {"keep_metric": [{"source": "a", "destination": "d"}]}}, "No link joins"),
     ],
 )
@@ -284,7 +326,8 @@ CHANGE = {"link": 0, "source": "a", "destination": "b", "before": 1, "after": 4}
         ({"metric_changes": [CHANGE, CHANGE | {"link": 9}]}, "listed already"),
         ({"metric_changes": [CHANGE | {"after": 2.5}]}, "whole numbers"),
         ({"metric_changes": [CHANGE | {"after": 0}]}, "metrics from 1"),
-        ({"metric_changes": [CHANGE | {"destination": "d"}]}, "does not lead from 'a' to 'd'"),
+        ({"metric_changes": [CHANGE | {"destination": "d"}]}, "No link joins"),
+        ({"rollout": [{"metric_changes": [CHANGE], "mlu": 1}], "mlu_after": 0.6}, "no longer hold"),
         ({"rollout": []}, "disagree on link 0"),
         ({"rollout": [{"metric_changes": [CHANGE | {"after": 5}], "mlu": 1}]}, "disagree"),
     ],

@@ -62,6 +62,10 @@ class MetricLimits(NamedTuple):
             guarded[:, guard] = on_links
         return cls(topology.weights, circuits, circuit_of, lowest, highest, volumes, guarded)
 
+    def ceilings(self, loads: np.ndarray) -> np.ndarray:
+        """[link, guard], from the guards' loads at the start."""
+        return np.where(self.guarded, loads + 1e-6, np.inf)
+
     def metrics(self, values: np.ndarray) -> Metrics:
         """What the circuits' values change."""
         return {

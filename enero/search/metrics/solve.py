@@ -163,7 +163,7 @@ class _Rounds:
         return max(self.best.mlu, self.problem.goal)
 
     def _largest(self, tunnels: Tunnels) -> Tunnels:
-        """A random number of the largest tunnels. All of them would leave no overload to relieve."""
+        """A random number of the largest tunnels. With all, no overload would be left."""
         peaks = self.problem.volumes[self.matrices].max(axis=0)
         pairs = sorted(tunnels, key=lambda pair: -peaks[pair])
         kept = pairs[: round(len(pairs) * self._rng.uniform(0, 1))]

@@ -91,7 +91,7 @@ class MetricState(NamedTuple):
             Buffers.of(graph, volumes.shape[2]),
             np.full(len(limits.circuits), UNCHANGED),
             np.outer([1.0] + [failure_weight] * len(failures), 1 / topology.capacities),
-            np.where(limits.guarded, guarded + 1e-6, np.inf),
+            limits.ceilings(guarded),
             np.ones(topology.link_count),
             np.zeros(1, _SCALARS),
         )
