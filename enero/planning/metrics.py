@@ -14,6 +14,8 @@ from enero.search.metrics.solve import Judged, MetricProblem, search_metrics, us
 from enero.search.stopping import WORK_A_SECOND, Deadline
 from enero.support.errors import InputError
 
+_ROUND_SECONDS = 1e-7  # for each pair and matrix: roughly what a round costs before any search
+
 
 def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
     """With no time limit, it is never worse than the plan that changes no metric."""
@@ -21,7 +23,9 @@ def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
     unchanged = planner.plan(
         job.deployed_metrics, planner.deadline.share(_unchanged_share(planner))
     )
-    if (options.protect and unchanged.protection is None) or not planner.deadline.seconds_left():
+    is_unchecked = options.protect and unchanged.protection is None
+    if is_unchecked or planner.deadline.seconds_left() <= _ROUND_SECONDS * job.volumes.size:
+        unchanged.warnings.append("No time was left to look for metric changes.")
         return unchanged
     with planner.watch.timing("search"):
         judge, limits, started = _Judge(planner), _limits(planner), time.perf_counter()

@@ -42,7 +42,7 @@ def _require_modest(jobs: pd.DataFrame) -> None:
                 for job in jobs.to_dict("records")
                 if _options(job).get("max_metric_changes")
             ),
-            1000,
+            600,
         ),
         "demands": (sum(map(len, jobs["demands"])), 250_000),
         "nodes": (

@@ -75,6 +75,11 @@ def test_a_plan_that_changes_no_metric_stays_format_1():
         assert not {"metric_changes", "rollout"} & document.keys()
 
 
+def test_with_no_time_it_says_that_no_metric_was_tried():
+    plan = enero.optimize(*square(), max_metric_changes=1, time_limit=0)
+    assert "No time was left to look for metric changes." in plan.warnings
+
+
 def test_a_metric_picks_among_parallel_links_where_no_tunnel_can():
     topology = both_ways(["a", "b"], [("a", "b", 10, 10), ("a", "b", 100, 20)])
     plan = enero.optimize(topology, [[0, 12], [0, 0]], max_metric_changes=1)

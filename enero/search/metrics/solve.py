@@ -64,7 +64,7 @@ class MetricProblem:
 
 
 def usual_work(topology: Topology) -> float:
-    """The effort where no time limit is given: about 0.4 s up to 100 links, and 15 s at most."""
+    """The effort where no time limit is given: about 0.4 s up to 100 links, and 25 s at most."""
     nodes, links = topology.node_count, topology.link_count
     return min(2e7 * max(links / 100, 1) ** 2.1 * max(nodes / 75, 1) ** 1.2, 1e9)
 
