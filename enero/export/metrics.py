@@ -29,10 +29,10 @@ class Setting:
 
 def steps_of(plan: StoredPlan) -> list[Step]:
     """A plan that was written with no rollout makes its changes as listed, and then its tunnels."""
-    if plan.rollout is not None or not plan.metric_changes:
-        return plan.rollout or []
+    if plan.metrics.rollout is not None or not plan.metrics.changes:
+        return plan.metrics.rollout or []
     steps: list[Step] = []
-    for change in plan.metric_changes:
+    for change in plan.metrics.changes:
         last = steps[-1].metric_changes if steps else ()
         back = change.destination, change.source
         is_way_back = len(last) == 1 and (last[0].source, last[0].destination) == back
@@ -43,7 +43,9 @@ def steps_of(plan: StoredPlan) -> list[Step]:
 def interface_keys(plan: StoredPlan) -> dict[MetricChange, str]:
     """What the inventory calls each changed link: its far end, and its number among parallels."""
     changes = [change for step in steps_of(plan) for change in step.metric_changes]
-    alike = Counter(plan.link_ends) | Counter((each.source, each.destination) for each in changes)
+    alike = Counter(plan.metrics.link_ends) | Counter(
+        (each.source, each.destination) for each in changes
+    )
     return {
         each: each.destination + f" (link {each.link})" * (alike[each.source, each.destination] > 1)
         for each in changes
@@ -73,7 +75,7 @@ def metric_settings(plan: StoredPlan, inventory: Inventory) -> list[Setting]:
 
 def metric_notes(plan: StoredPlan, settings: list[Setting]) -> list[str]:
     notes, highest = [], _HIGHEST_NARROW_METRIC
-    if plan.rollout is None and settings:
+    if plan.metrics.rollout is None and settings:
         notes.append("The plan has no rollout, so the order of its metric changes is unchecked.")
     if any(each.router.igp == "isis" and each.change.after > highest for each in settings):
         notes.append(
@@ -81,7 +83,7 @@ def metric_notes(plan: StoredPlan, settings: list[Setting]) -> list[str]:
             f"plan with the constraint metric_range: [1, {highest}]."
         )
     exported = {each.change.link for each in settings}
-    if count := sum(change.link not in exported for change in plan.metric_changes):
+    if count := sum(change.link not in exported for change in plan.metrics.changes):
         notes.append(f"Metrics that an earlier plan changed, which stay and have no file: {count}.")
     return notes
 

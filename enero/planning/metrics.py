@@ -20,9 +20,8 @@ _ROUND_SECONDS = 1e-7  # for each pair and matrix: roughly what a round costs be
 def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
     """With no time limit, it is never worse than the plan that changes no metric."""
     job, options = planner.job, planner.job.options
-    unchanged = planner.plan(
-        job.deployed_metrics, planner.deadline.share(_unchanged_share(planner))
-    )
+    share = _unchanged_share(planner)
+    unchanged = planner.plan(job.deployed_metrics, planner.deadline.share(share))
     is_unchecked = options.protect and unchanged.protection is None
     if is_unchecked or planner.deadline.seconds_left() <= _ROUND_SECONDS * job.volumes.size:
         unchanged.warnings.append("No time was left to look for metric changes.")
@@ -34,17 +33,17 @@ def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
         for_ordering = 1.5 * steps * (time.perf_counter() - started)
         deadline = planner.deadline.sooner(min(for_ordering, planner.deadline.seconds_left() / 2))
         problem = MetricProblem(
-            job.topology.with_metrics(job.deployed_metrics),
-            job.volumes,
-            limits,
-            min(options.max_metric_changes, len(limits.circuits)),
-            options.goal(planner.bound),
-            options.max_changes != 0 and options.max_tunnels != 0,
-            job.deployed if options.max_tunnels != 0 else {},
-            job.fixed,
-            unchanged.protection.mlu_before if unchanged.protection else 0.0,
-            judge,
-            int(options.seed or 0),
+            topology=job.topology.with_metrics(job.deployed_metrics),
+            volumes=job.volumes,
+            limits=limits,
+            budget=min(options.max_metric_changes, len(limits.circuits)),
+            goal=options.goal(planner.bound),
+            may_change_tunnels=options.max_changes != 0 and options.max_tunnels != 0,
+            deployed=job.deployed if options.max_tunnels != 0 else {},
+            fixed=job.fixed,
+            worst_failure=unchanged.protection.mlu_before if unchanged.protection else 0.0,
+            judge=judge,
+            seed=int(options.seed or 0),
         )
         best = search_metrics(problem, judge.judged({}, unchanged), deadline)
         outcome = best.outcome
@@ -96,11 +95,10 @@ class _Judge:
         """Protection comes first, then the MLU down to the goal, then the changes to tunnels."""
         job, tunnels = self.planner.job, outcome.tunnels
         utilisation = outcome.loads / job.topology.capacities[:, None]
+        failed = outcome.protection.mlu_after if outcome.protection else 0.0
         rank = (
             outcome.loses_traffic,
-            outcome.protection.mlu_after
-            if outcome.protection and outcome.unprotected_failure
-            else 0.0,
+            failed if outcome.unprotected_failure else 0.0,
             float(f"{max(np.max(utilisation), job.options.goal(self.planner.bound)):.10g}"),
             len(tunnels.items() - job.deployed.items()),
             len(tunnels),

@@ -102,7 +102,7 @@ class Planner:
             if from_plan is not None:
                 stored = read_plan(from_plan)
                 deployed = stored.placed(topology, table.distances)
-                metrics, notes = stored.metrics(topology, routing)
+                metrics, notes = stored.metrics.placed(topology, routing)
             rules = None if constraints is None else read_constraints(constraints, topology)
         options = options.for_matrices(len(series.volumes))
         model, origin = self._model if options.method in LEARNED else (None, None)

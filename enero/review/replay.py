@@ -56,7 +56,7 @@ def replay(
         assert plan.changes
         warnings |= dict.fromkeys(plan.warnings)
         stored = read_plan(plan)
-        metrics, _ = stored.metrics(network, routing)
+        metrics, _ = stored.metrics.placed(network, routing)
         changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
         steps.append(
             {

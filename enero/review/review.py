@@ -120,15 +120,15 @@ def review_plan(
     with errors_at(plan):
         table = PathTable.of(network, routing)
     tunnels = stored.placed(network, table.distances)
-    metrics, left_out = stored.metrics(network, routing)
+    metrics, left_out = stored.metrics.placed(network, routing)
     changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
-    tables, steps = {"before": table, "after": changed}, stored.rollout or []
-    numbers = network.link_numbers if stored.metric_changes or steps else range(network.link_count)
+    tables, steps = {"before": table, "after": changed}, stored.metrics.rollout or []
+    numbers = network.link_numbers if stored.metrics.changes or steps else range(network.link_count)
     review = Review(network, routing, tables, series.volumes, tunnels, metrics, steps, numbers, ())
     warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
     warnings += stored.repeated_warnings(warnings)
     warnings += left_out
-    if (count := len(stored.metric_changes) - len(metrics) - len(left_out)) > 0:
+    if (count := len(stored.metrics.changes) - len(metrics) - len(left_out)) > 0:
         warnings.append(f"The topology has {count} of the plan's new metrics, so 'before' has too.")
     if crossing := list(forbidden_tunnels(changed, tunnels)):
         source, destination = (network.labels[node] for node in crossing[0])

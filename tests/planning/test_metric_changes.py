@@ -221,6 +221,7 @@ def test_a_protected_plan_for_a_series(seed, max_tunnels):
     [
         ({"keep_metric": [{"source": "b", "destination": "a"}]}, 0.6),  # b-d is left
         ({"keep_metric": [{"source": "b"}]}, 1.2),  # a-c or c-d at 1 would still be longer: no gain
+        ({"keep_metric": [{"source": "a"}, {"source": "d"}]}, 1.2),  # every link
         ({"metric_range": [1, 3]}, 0.9),  # a tie splits a->d
         ({"never_move": [{"source": "a", "destination": "d"}]}, 1.2),
     ],

@@ -71,6 +71,10 @@ def usual_work(topology: Topology) -> float:
 
 def search_metrics(problem: MetricProblem, unchanged: Judged, deadline: Deadline) -> Judged:
     """Improve on the plan that changes no metric: the MLU, then tunnels, then metric changes."""
+    is_protected = not unchanged.unprotected_failure
+    is_enough = is_protected and unchanged.mlu <= problem.goal and not unchanged.tunnels
+    if is_enough or not problem.budget:
+        return unchanged
     rounds, parameters = _Rounds(problem, unchanged), problem.parameters
     early = deadline.share(_ROUNDS_SHARE if problem.may_change_tunnels else 0.95)
     usual = usual_work(problem.topology)
@@ -80,7 +84,7 @@ def search_metrics(problem: MetricProblem, unchanged: Judged, deadline: Deadline
         before, count = rounds.best, math.ceil(parameters.rounds * min(work / usual, 1))
         for number in range(count):
             if early.seconds_left():
-                rounds.play(number, number < parameters.fresh_share * count, work / count, early)
+                rounds.run(number, number < parameters.fresh_share * count, work / count, early)
         is_settled = rounds.best is before and before.mlu <= problem.goal
         if not deadline.is_set or not early.seconds_left() or is_settled:
             break
@@ -116,7 +120,8 @@ class _Rounds:
         is_ahead = self.leader and self.leader.plan.rank < self.unchanged.rank
         return self.leader.plan if self.leader and is_ahead else self.unchanged
 
-    def play(self, number: int, is_fresh: bool, work: float, deadline: Deadline) -> None:
+    def run(self, number: int, is_fresh: bool, work: float, deadline: Deadline) -> None:
+        """One round: search for metrics, and have their tunnels planned."""
         problem, parameters, rng = self.problem, self.problem.parameters, self._rng
         leader = None if is_fresh else self.leader
         tunnels = problem.deployed
@@ -185,9 +190,8 @@ class _Rounds:
         worst = plan.utilisation[busiest].argmax(axis=1).tolist()
         self.matrices = list(dict.fromkeys(worst + self.matrices))[:_MOST_MATRICES]
         if plan.unprotected_failure:
-            self.failures = list(dict.fromkeys([plan.unprotected_failure, *self.failures]))[
-                :_MOST_FAILURES
-            ]
+            failures = dict.fromkeys([plan.unprotected_failure, *self.failures])
+            self.failures = list(failures)[:_MOST_FAILURES]
 
 
 def anneal(

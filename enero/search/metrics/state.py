@@ -117,15 +117,14 @@ def restore(state: MetricState, values: np.ndarray) -> None:
     for circuit in range(len(values)):
         if values[circuit] != state.values[circuit]:
             reroute(state, circuit, values[circuit], boolean(True))
-            state.scalars[0].changes += int(state.values[circuit] == UNCHANGED) - int(
-                values[circuit] == UNCHANGED
-            )
+            state.scalars[0].changes += int(values[circuit] != UNCHANGED)
+            state.scalars[0].changes -= int(state.values[circuit] != UNCHANGED)
             state.values[circuit] = values[circuit]
 
 
 @tight_kernel
 def reroute(state: MetricState, circuit: int, value: int, keep: bool) -> None:
-    """Leaves the loads in `trial`, unless it is to keep them.
+    """Try a value, which leaves its loads in `trial`; or with `keep`, route by it from now on.
 
     Only the destinations that the change affects are routed again.
     """
@@ -151,21 +150,17 @@ def reroute(state: MetricState, circuit: int, value: int, keep: bool) -> None:
             copy(old.next_links, new.next_links)
             changed = trial.changed[: repair(old, new, links, trial.changed, buffers)]
             through = routing.through[scenario, destination]
-            visited += len(changed) + move_traffic(
-                old, new, changed, through, loads, buffers, int64(0), keep
-            )
-            for node in changed[: len(changed) * keep]:
-                old.distances[node], old.next_links[node] = (
-                    new.distances[node],
-                    new.next_links[node],
-                )
+            visited += len(changed)
+            visited += move_traffic(old, new, changed, through, loads, buffers, int64(0), keep)
+            if keep:
+                copy(new.distances, old.distances)
+                copy(new.next_links, old.next_links)
         for link in links:
-            routing.lengths[scenario, link] = lengths[link] = (
-                lengths[link] if keep else routing.lengths[scenario, link]
-            )
-        state.scalars[0].work += (
-            2 * nodes + (visited * (40 + matrices) + len(loads) * matrices) // 4
-        )
+            if keep:
+                routing.lengths[scenario, link] = lengths[link]
+            lengths[link] = routing.lengths[scenario, link]
+        work = visited * (40 + matrices) + len(loads) * matrices
+        state.scalars[0].work += 2 * nodes + work // 4
 
 
 @inline_kernel
@@ -185,10 +180,9 @@ def overload(state: MetricState, loads: np.ndarray) -> float:
                 return np.inf
     for scenario in range(len(loads)):
         for link in range(loads.shape[1]):
+            scale = state.scales[scenario, link]
             for matrix in range(matrices):
-                total += cost(
-                    state, link, loads[scenario, link, matrix] * state.scales[scenario, link]
-                )
+                total += cost(state, link, loads[scenario, link, matrix] * scale)
     return total
 
 
