@@ -1,5 +1,6 @@
 """The registered model. MLflow stores this file itself, so that nothing is pickled."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.models import set_model
 from mlflow.pyfunc import PythonModel
 
+import enero
 from enero.inputs.sources import as_topology
 from enero.planning.planner import optimize
 from enero.support.errors import InputError
@@ -17,7 +19,10 @@ from enero.tracking.signature import EXAMPLE, OPTIONS
 class PlanningModel(PythonModel):
     def load_context(self, context: Any) -> None:
         """Compile before the server listens, since a request has only 60 seconds."""
-        self.predict(context, EXAMPLE.assign(max_metric_changes=1))
+        # Registering loads the model too, but in the installed enero, and needs no metric search.
+        model = Path(context.artifacts["policy"]).resolve().parents[1]
+        is_served = Path(enero.__file__).resolve().is_relative_to(model)
+        self.predict(context, EXAMPLE.assign(max_metric_changes=int(is_served)))
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
         try:

@@ -231,7 +231,7 @@ def test_protect_reaches_the_bound_on_networks_with_bridges(repetita, name):
 
 
 def test_protect_with_no_time_keeps_what_is_deployed_and_says_so(monkeypatch):
-    monkeypatch.setattr("enero.planning.job._GRACE", 0)
+    monkeypatch.setattr("enero.planning.tunnels._GRACE", 0)
     deployed = enero.optimize(*square())
     plan = enero.optimize(*square(), protect=True, from_plan=deployed, time_limit=0)
     assert (plan.tunnels, plan.protection) == (deployed.tunnels, None)

@@ -24,7 +24,7 @@ def refusal(address, job):
     return json.load(raised.value)["message"]
 
 
-@pytest.mark.slow
+@pytest.mark.long
 def test_it_serves_the_commands_plan_from_its_own_requirements(state, submit, tmp_path):
     submit(GOOD)
     (requirements,) = state.glob("artifacts/**/requirements.txt")

@@ -59,7 +59,11 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     submit(GOOD)
     folder = open_client(state).get_model_version_download_uri("enero", "1")
     model = mlflow.pyfunc.load_model(folder)
-    assert model.metadata.get_input_schema().input_names() == ["links", "demands", "nodes"]
+    schema = model.metadata.get_input_schema()
+    assert schema.input_names()[:3] == ["links", "demands", "nodes"]
+    assert schema.required_input_names() == ["links", "demands"]
+    alone = model.predict(EXAMPLE.assign(max_tunnels=0, max_metric_changes=1))["plan"][0]
+    assert (alone["mlu_after"], alone["tunnels"], len(alone["metric_changes"])) == (0.6, [], 2)
     assert model.predict(EXAMPLE)["plan"][0]["mlu_after"] == 0.6
     negative = EXAMPLE.assign(demands=[[{"source": "a", "destination": "b", "volume": -1}]])
     with pytest.raises(mlflow.MlflowException, match="has volume -1"):

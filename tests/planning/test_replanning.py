@@ -97,7 +97,7 @@ def test_with_no_traffic_tunnels_go_as_far_as_allowed():
         ({"from_plan": deployed("acd", "abd")}, "tunnel 2: Its demand is listed already"),
         ({"from_plan": deployed("aad")}, "names a node twice"),
         ({"from_plan": deployed("ad")}, "one or two"),
-        ({"from_plan": {"format": 2, "tunnels": []}}, "Upgrade enero"),
+        ({"from_plan": {"format": 3, "tunnels": []}}, "Upgrade enero"),
         ({"from_plan": {"format": 1}}, "no list 'tunnels'"),
         (
             {"from_plan": deployed("acd", "dca"), "max_tunnels": 0, "max_changes": 1},
