@@ -108,22 +108,22 @@ stages:
     deps:
       - enero/__init__.py
       - enero/agents
-      - enero/baselines/__init__.py
-      - enero/baselines/greedy.py
+      - enero/baselines
+      - enero/bounds
       - enero/compat.py
       - enero/datasets/__init__.py
       - enero/datasets/store.py
       - enero/evaluation
+      - enero/inputs
       - enero/network
       - enero/pipeline/__init__.py
       - enero/pipeline/evaluation.py
       - enero/pipeline/runner.py
+      - enero/planning
       - enero/search
       - enero/settings
       - enero/support
-      - enero/tracking/__init__.py
-      - enero/tracking/runs.py
-      - enero/tracking/store.py
+      - enero/tracking
       - enero/training
       - flows/__init__.py
       - flows/evaluate.py
@@ -191,6 +191,8 @@ plots:
       x: tunnels
       y: gap
       title: Gap against tunnels, for each held-out topology and method
+  - reports/evaluation/heldout_plans.png
+  - reports/evaluation/test_plans.png
   - reports/evaluation/heldout_gap.png
   - reports/evaluation/heldout_few_tunnels.png
   - reports/evaluation/test_gap.png

@@ -116,9 +116,32 @@ train:
   learning_rate_decay: {every: 10, factor: 0.7, floor: 0.1}
   entropy_weight: 0.01
   entropy_weight_decay: {every: 10, factor: 0.7, floor: 0.1}
+  guide:
+    width: 4
+    rounds: 1
+    hidden: 16
+    topologies_per_iteration: 13
+    episodes: 3
+    states: 10
+    tried: 32
+    scan_iterations: 2
+    ppo_from: null
+    epochs: 4
+    learning_rate: 0.01
+    learning_rate_decay: {every: 8, factor: 0.6, floor: 0.03}
+    entropy_weight: 0.05
+    entropy_weight_decay: {every: 8, factor: 0.5, floor: 0.1}
+    frozen: null  # as the picker
 
 evaluate:
   seed: 0
+  # The plans that decide promotion and drift.
+  plans:
+    budgets:
+      - {tunnels: 0, metric_changes: 10, asymmetric: true}
+      - {tunnels: 5, metric_changes: 4, asymmetric: false}
+    matrices: 20
+    effort: 0.1
 
 promote:
   seed: 0
@@ -142,6 +165,7 @@ compare:
 
 # For the scheduled flows; see docs/operations.md.
 drift:
+  plan_margin: 0.01
   gap: 0.1
   matrices: 24
   quiet_seconds: 10

@@ -38,9 +38,9 @@ JOBS: dict[str, dict[str, Any]] = {
     "2% gap, no changes": {"gap": 0.02},
 }
 RULES = {
-    "busy links": DEFAULTS._replace(estimated_share=0.0, stray_chance=0.0),
-    "near busy links": DEFAULTS._replace(estimated_share=0.0),
-    "estimate": DEFAULTS._replace(estimated_share=1.0),
+    "busy links": DEFAULTS._replace(ranked_share=0.0, stray_chance=0.0),
+    "near busy links": DEFAULTS._replace(ranked_share=0.0),
+    "estimate": DEFAULTS._replace(ranked_share=1.0),
     "mixed": DEFAULTS,
 }
 _SEEDS = 3

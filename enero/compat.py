@@ -21,7 +21,7 @@ MOVED = {
     "enero.report": "enero.review",
     "enero.report.comparison_plot": "enero.evaluation.plots",
     "enero.tracking.comparison": "enero.pipeline.comparison",
-    "enero.tracking.promotion": "enero.tracking.registry.promotion",
+    "enero.tracking.promotion": "enero.evaluation.promotion",
     "enero.tracking.training": "enero.pipeline.training",
     "enero.tracking.versions": "enero.tracking.registry.versions",
     "enero.workspace": "enero.support.workspace",

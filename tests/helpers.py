@@ -26,6 +26,10 @@ TINY = {
     "agent.rounds": 1,
     "picker.budgets": [3, 6],
     "picker.episodes": 16,
+    "train.guide.episodes": 2,
+    "train.guide.scan_iterations": 1,
+    "evaluate.plans.matrices": 2,
+    "evaluate.plans.effort": 0.02,
     "train.iterations": 12,
     "train.chunk_iterations": 6,
     "train.validate_every": 2,
@@ -133,7 +137,7 @@ def tunnels_of(plan, topology):
     return {(node(t.source), node(t.destination)): tuple(map(node, t.via)) for t in plan.tunnels}
 
 
-def hand_made_model(steepness):
+def hand_made_model(steepness, guide=None):
     """A policy whose log-price is `steepness` × how far the demand would fill the link.
 
     Its picker is the shipped one.
@@ -151,4 +155,13 @@ def hand_made_model(steepness):
         weights[f"{layer}.bias"] = np.zeros(1, np.float32)
     weights["embed.kernel"][1] = 1
     weights["price.kernel"][0] = steepness
-    return Model(PricePolicy("price", EpisodeRules(), weights), load_model(SHIPPED).picker)
+    return Model(PricePolicy("price", EpisodeRules(), weights), load_model(SHIPPED).picker, guide)
+
+
+def reversed_guide():
+    """The shipped guide with its ranking turned round."""
+    from enero.agents.catalogue import SHIPPED, load_model
+    from enero.search.metrics.guide_weights import Guide
+
+    weights = load_model(SHIPPED).guide.weights
+    return Guide(weights | {"guide_score.kernel": -weights["guide_score.kernel"]})

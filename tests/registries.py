@@ -8,9 +8,10 @@ from ruamel.yaml import YAML
 
 from enero.agents.catalogue import save_model
 from enero.datasets.store import read_split
+from enero.evaluation.plans import score_plans
+from enero.evaluation.promotion import challenge
 from enero.evaluation.scores import all_methods, score
 from enero.tracking.registry import Registry
-from enero.tracking.registry.promotion import challenge
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import open_client
 from enero.training.results import Record
@@ -34,18 +35,26 @@ def state(empty_store, tmp_path):
     return shutil.copytree(empty_store, tmp_path / ".enero")
 
 
+def gate_inputs(model, heldout):
+    """What `challenge` takes after the version."""
+    settings = tiny_settings(evaluate__plans__matrices=6 if model.guide else 1)
+    planning = settings.evaluate.plans
+    plans = score_plans(heldout, {"full": model, "search": None}, planning)
+    scores = score(heldout, all_methods(model, hand_made_model(0), [3], seed=0))
+    return plans, scores, heldout, settings.promote, planning, {}
+
+
 @pytest.fixture
 def submit(state, tiny_data):
     heldout = read_split(tiny_data / "heldout")
 
-    def submit(steepness):
-        registry, policy = Registry(state, "enero"), hand_made_model(steepness)
+    def submit(steepness, guide=None):
+        registry, policy = Registry(state, "enero"), hand_made_model(steepness, guide)
         save_model(Path("policy.npz"), policy)
         version = registry.register(
             Path("policy.npz"), TrackedRun(state, "enero", RECORD), RECORD.lineage
         )
-        scores = score(heldout, all_methods(policy, hand_made_model(0), [3], seed=0))
-        decision, _ = challenge(registry, version, scores, heldout, tiny_settings().promote, {})
+        decision, _ = challenge(registry, version, *gate_inputs(policy, heldout))
         return int(version.version), decision
 
     return submit

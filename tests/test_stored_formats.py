@@ -10,15 +10,18 @@ import pytest
 import enero
 from enero.agents.catalogue import load_model, new_learner
 from enero.agents.episode.batch import Episodes
-from enero.agents.guide.learner import PickerLearner
+from enero.agents.guide.learner import GuideLearner
+from enero.agents.guide.lessons import Job
+from enero.agents.picker.learner import PickerLearner
 from enero.datasets.intake import take_in
 from enero.datasets.store import SPLITS, read_split
 from enero.datasets.validation import validate_data
 from enero.support.stored import read_arrays, write_arrays
 from enero.training.checkpoints import latest_checkpoint
+from enero.training.loop import train_until
 from enero.training.results import read_record
 from enero.training.runs import open_run
-from tests.helpers import run_enero, square, tiny_settings
+from tests.helpers import ignore, run_enero, square, tiny_settings
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
 AGENTS_SAMPLED = ("enero", "mlp", "dqn", "routers", "adapt")
@@ -42,6 +45,13 @@ def logits_of(policy):
         logits += policy.logits(network.table, seen)[seen.candidates.legal].tolist()
         episodes.step(np.zeros(1, int))
     return logits
+
+
+def guide_scores_of(guide):
+    """Of the square's candidates, so that a change to what a feature means shows too."""
+    job = Job(square()[0], square()[1], seed=0)
+    job.state.scalars["level"] = 0.7
+    return job.view().scores(guide.layers, job.topology).tolist()
 
 
 def test_a_plan():
@@ -89,6 +99,22 @@ def test_a_run_and_its_checkpoint():
         learner.restore(checkpoint.learners)
         for name, array in learner.export().weights.items():
             assert np.array_equal(array, checkpoint.models["latest"].weights[name])
+
+
+def test_a_run_from_before_the_guide_goes_on_and_gains_one(tiny_data):
+    folder = shutil.copytree(SAMPLES / "checkpoints/run", Path("run"))
+    train_until(4, folder, tiny_settings(agent__width=2, picker__width=2), tiny_data, ignore)
+    iterations, model = latest_checkpoint(folder).winner()
+    assert (iterations["guide"], bool(model.guide)) == (4, True)
+
+
+def test_a_model_and_a_checkpoint_with_a_guide():
+    folder = shutil.copytree(SAMPLES.with_name("with-guide"), Path("sample"))
+    learner = GuideLearner(tiny_settings(train__guide__width=2, train__guide__hidden=3))
+    learner.restore(latest_checkpoint(folder).learners)
+    stored = json.loads((folder / "scores.json").read_text())
+    for guide in (learner.export(), load_model(folder).guide):
+        assert guide_scores_of(guide) == pytest.approx(stored, 1e-4, 1e-6)
 
 
 @pytest.mark.parametrize("agent", AGENTS_SAMPLED)

@@ -9,6 +9,7 @@ import numpy as np
 from enero.agents.episode.baselines import play
 from enero.agents.episode.batch import EpisodeRules, Episodes, Observation
 from enero.network.paths import PathTable
+from enero.network.topology import Topology
 from enero.support.stored import Arrays
 
 if TYPE_CHECKING:
@@ -39,6 +40,9 @@ class Instances(Protocol):
 
     @property
     def name(self) -> str: ...
+
+    @property
+    def topology(self) -> Topology: ...
 
     @property
     def table(self) -> PathTable: ...

@@ -11,7 +11,8 @@ import numpy as np
 
 from enero.agents.base import Instances, Learner, Policy
 from enero.agents.episode.batch import EpisodeRules
-from enero.agents.guide.picker import Picker
+from enero.agents.picker.picker import Picker
+from enero.search.metrics.guide_weights import GUIDE_PREFIX, Guide
 from enero.support.errors import InputError, suggestion
 from enero.support.stored import Arrays, DamagedFileError, read_arrays, write_arrays
 
@@ -37,14 +38,17 @@ _ALWAYS_STORED = ("busiest_links", "critical_share", "reward", "sharpness")
 
 @dataclass(frozen=True)
 class Model:
-    """Two networks, trained side by side: an agent's policy for the episode, and the picker."""
+    """Three networks, trained side by side: an agent's policy, the picker and the guide."""
 
     policy: Policy
     picker: Picker
+    guide: Guide | None = None  # a model of the first release has none
 
     @property
     def weights(self) -> Arrays:
-        return self.policy.weights | self.picker.weights
+        return (
+            self.policy.weights | self.picker.weights | (self.guide.weights if self.guide else {})
+        )
 
     @property
     def digest(self) -> str:
@@ -77,8 +81,10 @@ def rebuild(description: dict[str, Any], weights: Arrays) -> Model:
     if (agent := description["agent"]) not in AGENTS:
         raise InputError(f"This enero has no agent {agent!r}. Upgrade enero.")
     picker, rules = Picker(weights), EpisodeRules(**description["episode"])
-    own = {name: array for name, array in weights.items() if name not in picker.weights}
-    return Model(_imported(AGENTS[agent][0])(agent, rules, own), picker)
+    guide = Guide(weights) if any(name.startswith(GUIDE_PREFIX) for name in weights) else None
+    others = picker.weights | (guide.weights if guide else {})
+    own = {name: array for name, array in weights.items() if name not in others}
+    return Model(_imported(AGENTS[agent][0])(agent, rules, own), picker, guide)
 
 
 def save_model(path: Path, model: Model, **extra: Any) -> None:

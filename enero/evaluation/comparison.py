@@ -38,7 +38,7 @@ def trials(settings: Settings) -> list[Trial]:
             "params.yaml, compare.entries: There are none. Give some, such as "
             "{price: {agent.name: price}, dqn: {agent.name: dqn}}."
         )
-    common: dict = {"cpu_seconds": compare.cpu_seconds, "start_from": None}
+    common: dict = {"cpu_seconds": compare.cpu_seconds, "start_from": None, "guide.frozen": None}
     if compare.cpu_seconds:
         common |= {"iterations": 10**6, "chunk_iterations": 1000}
     for entry, changes in compare.entries.items():

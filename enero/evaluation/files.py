@@ -7,6 +7,7 @@ import pandas as pd
 from enero.agents.base import Policy, play_policy
 from enero.datasets.store import Network
 from enero.evaluation import plots
+from enero.evaluation.plans import BUDGET
 from enero.evaluation.scores import budget_rows, by_topology, episode_rows
 from enero.support.stored import write_bytes
 
@@ -29,9 +30,26 @@ def read_scores(folder: Path, split: str) -> pd.DataFrame:
     return pd.read_parquet(folder / f"{split}.parquet")
 
 
+def write_plans(folder: Path, split: str, plans: pd.DataFrame) -> None:
+    means = plans.groupby([*BUDGET, "topology", "method"], sort=False)[
+        ["mlu", "bound", "gap"]
+    ].mean()
+    write_bytes(folder / f"{split}_plans.parquet", plans.to_parquet(index=False))
+    write_bytes(folder / f"{split}_plans.csv", means.round(6).to_csv().encode())
+    plots.plan_gains(folder / f"{split}_plans.png", plans, TITLES[split])
+
+
+def read_plans(folder: Path, split: str) -> pd.DataFrame | None:
+    path = folder / f"{split}_plans.parquet"
+    return pd.read_parquet(path) if path.exists() else None
+
+
 def write_learning(folder: Path, history: list[dict[str, float]]) -> None:
     validated = (
-        pd.DataFrame(history).filter(regex="validation/.*gap$").dropna().rename_axis("iteration")
+        pd.DataFrame(history)
+        .filter(regex="validation/.*(gap|regret)$")
+        .dropna(how="all")
+        .rename_axis("iteration")
     )
     write_bytes(folder / "learning.csv", validated.to_csv().encode())
     plots.learning_curves(folder / "learning.png", history)

@@ -1,14 +1,18 @@
-"""The promotion rule. It sees only gaps of the policy alone, on held-out instances."""
+"""The promotion rule. It sees only gaps on held-out instances.
+
+`plans` are those of `enero optimize`, in which the challenger's method is `full`. `scores` are
+those of `--method policy`, in the episode and with few tunnels, in which it is `policy`.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from enero.evaluation.plans import differences
 from enero.evaluation.scores import budget_rows, episode_rows
 from enero.settings import PromoteSettings
 
-_INSTANCE = ["topology", "matrix"]
 _TASKS = {"in the episode": episode_rows, "with few tunnels": budget_rows}
 _ROUNDING = 1e-9
 
@@ -18,41 +22,56 @@ class Verdict(NamedTuple):
     reason: str
 
 
-def judge_challenger(scores: pd.DataFrame, settings: PromoteSettings) -> Verdict:
-    """Better at one task beyond noise, no worse at the other, and no topology much worse at either.
+def judge_challenger(
+    plans: pd.DataFrame, scores: pd.DataFrame, settings: PromoteSettings
+) -> Verdict:
+    """Plans decide. Only where they are no worse, but not clearly better, does the policy.
 
-    `scores` holds the methods `policy` and `champion` on the same instances.
+    Both tables hold the method `champion` too, on the same instances.
     """
-    better, objections, reasons = False, [], []
+    change = differences(plans, "full", "champion")
+    verdicts = [_better(change, "the champion in plans", settings)]
+    objections = _objections(change, "in plans", settings)
     for task, rows in _TASKS.items():
-        change = _differences(rows(scores), "champion")
-        verdict = _better(change, f"the champion {task}", settings)
-        better |= verdict.passed
-        reasons.append(verdict.reason)
-        by_topology = change.groupby("topology").mean()
-        if change.mean() > _ROUNDING:
-            objections.append(f"It is worse on average {task}.")
-        elif by_topology.max() > settings.topology_margin + _ROUNDING:
-            objections.append(
-                f"On {by_topology.idxmax()} it is {_points(by_topology.max())} points {task}, "
-                f"past the margin of {_points(settings.topology_margin)}."
-            )
-    return Verdict(better and not objections, " ".join(reasons + objections))
+        change = differences(rows(scores), "policy", "champion")
+        verdicts.append(_better(change, f"the champion {task}", settings))
+        if not verdicts[0].passed:
+            objections += _objections(change, task, settings)
+        elif change.mean() > settings.topology_margin + _ROUNDING:
+            objections.append(f"It is worse on average {task}, past the margin.")
+    passed = any(verdict.passed for verdict in verdicts) and not objections
+    return Verdict(passed, " ".join([verdict.reason for verdict in verdicts] + objections))
 
 
-def judge_first(scores: pd.DataFrame, settings: PromoteSettings) -> Verdict:
-    """With no champion, the model must beat IGP routing and its own untrained weights.
+def _objections(change: pd.Series, task: str, settings: PromoteSettings) -> list[str]:
+    by_topology = change.groupby("topology").mean()
+    if change.mean() > _ROUNDING:
+        return [f"It is worse on average {task}."]
+    if by_topology.max() > settings.topology_margin + _ROUNDING:
+        return [
+            f"On {by_topology.idxmax()} it is {_points(by_topology.max())} points {task}, "
+            f"past the margin of {_points(settings.topology_margin)}."
+        ]
+    return []
 
-    An untrained picker is close to the greedy rule already, so the picker need only not be
-    clearly worse than it.
+
+def judge_first(plans: pd.DataFrame, scores: pd.DataFrame, settings: PromoteSettings) -> Verdict:
+    """With no champion, its plans must not be clearly worse than those of the search alone.
+
+    Its policy must beat IGP routing and its own untrained weights. An untrained picker is close to
+    the greedy rule already, so the picker need only not be clearly worse than it.
     """
     episode, few = episode_rows(scores), budget_rows(scores)
+    change = differences(plans, "full", "search")
     verdicts = [
-        _better(_differences(episode, "igp"), "IGP routing", settings),
-        _better(_differences(episode, "untrained"), "the untrained network", settings),
-        _better(_differences(few, "igp"), "IGP routing with few tunnels", settings),
+        _better(change, "the search alone in plans", settings)._replace(passed=True),
+        _better(differences(episode, "policy", "igp"), "IGP routing", settings),
+        _better(differences(episode, "policy", "untrained"), "the untrained network", settings),
+        _better(differences(few, "policy", "igp"), "IGP routing with few tunnels", settings),
     ]
-    if _better(-_differences(few, "untrained"), "", settings).passed:
+    if _better(-change, "", settings).passed:
+        verdicts.append(Verdict(False, "Its plans are clearly worse than with no model."))
+    if _better(differences(few, "untrained", "policy"), "", settings).passed:
         verdicts.append(Verdict(False, "Clearly worse than the untrained picker."))
     return Verdict(all(v.passed for v in verdicts), " ".join(v.reason for v in verdicts))
 
@@ -62,35 +81,28 @@ def judge_episode(
 ) -> Verdict:
     """Better in the episode than each rival, given as its method and what to call it."""
     rows = episode_rows(scores)
-    verdicts = [_better(_differences(rows, key), name, settings) for key, name in rivals.items()]
+    verdicts = [
+        _better(differences(rows, "policy", key), name, settings) for key, name in rivals.items()
+    ]
     return Verdict(all(v.passed for v in verdicts), " ".join(v.reason for v in verdicts))
 
 
-def bootstrap_means(differences: pd.Series, resamples: int, seed: int) -> np.ndarray:
+def bootstrap_means(change: pd.Series, resamples: int, seed: int) -> np.ndarray:
     """Means of resampled pairs. The topologies are fixed, so each resamples its own matrices."""
     rng, totals = np.random.default_rng(seed), np.zeros(resamples)
-    for _, group in differences.groupby("topology"):
+    for _, group in change.groupby("topology"):
         totals += rng.choice(group.to_numpy(), (resamples, len(group))).sum(axis=1)
-    return totals / len(differences)
+    return totals / len(change)
 
 
-def _differences(scores: pd.DataFrame, rival: str) -> pd.Series:
-    """By instance, as the mean over any budgets: results on one matrix are not independent."""
-    gaps = scores.pivot(index=[*_INSTANCE, "max_tunnels"], columns="method", values="gap")
-    differences = gaps["policy"] - gaps[rival]
-    if differences.isna().any():
-        raise ValueError(f"The policy and {rival} were not scored on the same instances.")
-    return differences.groupby(_INSTANCE).mean()
-
-
-def _better(differences: pd.Series, rival: str, settings: PromoteSettings) -> Verdict:
-    means = bootstrap_means(differences, settings.resamples, settings.seed)
+def _better(change: pd.Series, rival: str, settings: PromoteSettings) -> Verdict:
+    means = bootstrap_means(change, settings.resamples, settings.seed)
     limit = float(np.quantile(means, settings.confidence))
     passed = limit < -_ROUNDING
     return Verdict(
         passed,
         f"{'Better' if passed else 'Not shown better'} than {rival}: the gap differs by "
-        f"{_points(differences.mean())} points over {len(differences)} instances "
+        f"{_points(change.mean())} points over {len(change)} instances "
         f"({settings.confidence * 100:g}% upper limit {_points(limit)}).",
     )
 

@@ -8,6 +8,8 @@ from matplotlib import colormaps
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from enero.evaluation.plans import BUDGET, differences
+
 METHODS = {
     "igp": ("IGP routing", "#555555"),
     "random": ("Random policy", "#999999"),
@@ -46,6 +48,27 @@ def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
     axes.set(title=title, ylabel="Mean MLU above the lower bound")
     axes.yaxis.set_major_formatter(PercentFormatter(1.0))
     figure.legend(loc="outside lower center", ncols=len(METHODS), frameon=False, fontsize=9)
+    figure.savefig(path, dpi=100)
+
+
+def plan_gains(path: Path, plans: pd.DataFrame, title: str) -> None:
+    names = plans["topology"].unique()
+    figure = Figure((max(9, 1.2 * len(names)), 4.5), layout="constrained")
+    axes, budgets = figure.add_subplot(), plans.groupby(BUDGET, sort=False)
+    width = 0.8 / len(budgets)
+    for slot, (budget, rows) in enumerate(budgets):
+        gains = (100 * differences(rows, "search", "full")).groupby("topology")
+        label = "{} tunnels and {} metric changes".format(*budget) + ", asymmetric" * int(
+            rows[BUDGET[-1]].any()
+        )
+        places = np.arange(len(names)) + (slot + 0.5) * width - 0.4
+        errors = 1.96 * gains.sem().fillna(0)[names]
+        axes.bar(places, gains.mean()[names], width, yerr=errors, capsize=3, label=label)
+    axes.axhline(0, color="#555555", linewidth=0.8)
+    axes.set_xticks(range(len(names)), names, fontsize=9, parse_math=False)
+    axes.set(title=f"{title}: what the model gains over the search alone, with 95% intervals")
+    axes.set(ylabel="Fall in the plan's gap, points")
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize=9)
     figure.savefig(path, dpi=100)
 
 

@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from enero.agents.catalogue import Model, load_model, save_model
+from enero.agents.catalogue import load_model, save_model
 from enero.datasets.splits import write_own_splits
 from enero.datasets.store import read_split, split_hash
+from enero.evaluation.promotion import challenge_on_own_traffic
 from enero.inputs.options import Reading
 from enero.inputs.sources import as_series, as_topology
 from enero.pipeline.training import train_run
@@ -15,7 +16,6 @@ from enero.planning.models import find_model
 from enero.settings import Settings
 from enero.support.errors import InputError
 from enero.tracking.registry import Registry
-from enero.tracking.registry.promotion import challenge_on_own_traffic
 from enero.tracking.store import explaining_failures
 from enero.training.results import POLICY
 from enero.training.runs import open_run
@@ -43,7 +43,7 @@ def adapt(
     later = read_split(folder / "later")
     if not start.policy.fits(later[0].table):
         raise InputError(f"{origin}: Its weights belong to another topology. Give another model.")
-    save_model(folder / "start.npz", Model(start.policy, general.picker))
+    save_model(folder / "start.npz", replace(general, policy=start.policy))
     settings = settings_to_continue(settings, folder / "start.npz", name, rounds)
     run, _ = open_run(folder / "checkpoints", settings, folder)
     record, tracked = train_run(state, run, settings, folder, folder / "models")

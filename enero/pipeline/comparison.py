@@ -11,6 +11,7 @@ from enero.datasets.store import read_split
 from enero.evaluation import comparison
 from enero.evaluation.comparison import Trial, choose, interquartile_mean, validation_scores
 from enero.evaluation.plots import comparison_plot
+from enero.evaluation.promotion import submit
 from enero.evaluation.scores import all_methods, score
 from enero.pipeline.runner import RunAll, Runner, open_pool
 from enero.pipeline.training import RETRIES, chunk_step, train_run
@@ -19,7 +20,6 @@ from enero.support.stored import write_bytes
 from enero.support.workspace import DATA, REPORTS, pipeline_state
 from enero.tracking import remote
 from enero.tracking.registry import Registry
-from enero.tracking.registry.promotion import submit
 from enero.tracking.runs import TrackedRun, running
 from enero.tracking.store import experiment_id, explaining_failures, open_client, run_link
 from enero.training.checkpoints import CPU_SECONDS, VALIDATION_GAPS
@@ -144,16 +144,21 @@ class TrackedComparison:
         winner = by_trial[best, seed]
         settings, registry = self._settings, Registry(self._state, self._settings.tracking.model)
         model, untrained = (load_model(winner.folder / name) for name in (POLICY, UNTRAINED))
-        # Only the agent was trained, so it joins the picker that is in use.
-        if (champion := registry.champion()) is not None and winner.trial.settings.picker.frozen:
-            model = replace(model, picker=registry.model(champion).picker)
+        # Only the agent was trained, so it joins the picker and the guide that are in use.
+        if (champion := registry.champion()) is not None:
+            used, own = registry.model(champion), winner.trial.settings
+            model = replace(model, picker=used.picker) if own.picker.frozen else model
+            model = (
+                replace(model, guide=used.guide or model.guide) if own.is_guide_frozen else model
+            )
             save_model(winner.folder / POLICY, model)
         methods = all_methods(model, untrained, settings.picker.budgets, settings.evaluate.seed)
         scores = score(read_split(data / "heldout"), methods) if model.policy.general else None
         version = registry.register(
             winner.folder / POLICY, self._tracked(winner), winner.record.tags
         )
-        decision, reason = submit(registry, version, scores, data / "heldout", settings.promote)
+        rules = settings.promote, settings.evaluate.plans
+        decision, reason = submit(registry, version, scores, data / "heldout", *rules)
         registry.cache_champion()
         for key, value in {"best": best, "decision": decision}.items():
             self._client.set_tag(self.id, key, value)

@@ -5,6 +5,7 @@ import pandas as pd
 from enero.agents.catalogue import Model, load_model
 from enero.datasets.store import Network, read_split
 from enero.evaluation import files
+from enero.evaluation.plans import plan_headline, score_plans
 from enero.evaluation.scores import all_methods, headline, score
 from enero.pipeline.runner import Runner, open_pool
 from enero.settings import Settings
@@ -22,6 +23,12 @@ def score_split(
     return score(networks, all_methods(model, untrained, budgets, seed))
 
 
+def plan_split(
+    split: str, networks: list[Network], model: Model, settings: Settings
+) -> pd.DataFrame:
+    return score_plans(networks, {"full": model, "search": None}, settings.evaluate.plans)
+
+
 def _networks(split: str, model: Model) -> list[Network]:
     return [network for network in read_split(DATA / split) if model.policy.fits(network.table)]
 
@@ -34,12 +41,21 @@ def evaluate(settings: Settings, runner: Runner) -> None:
     jobs = [{"split": split, "networks": _networks(split, model), **common} for split in splits]
     with open_pool(runner, settings) as run_all:
         frames = run_all(runner.step(score_split, "score {split}"), jobs)
+        unseen = [
+            {key: job[key] for key in job if key != "untrained"}
+            for job in jobs
+            if job["split"] != "later"
+        ]
+        plans = run_all(runner.step(plan_split, "plan for {split}"), unseen)
     main, scores = splits[0], dict(zip(splits, frames, strict=True))
     for split, frame in scores.items():
         files.write_scores(EVALUATION, split, frame)
     files.write_learning(EVALUATION, record.history)
     files.write_utilisation(EVALUATION, model.policy, _networks(main, model))
     headlines = {split: headline(frame) for split, frame in scores.items()}
+    for split, frame in zip(splits, plans, strict=False):
+        files.write_plans(EVALUATION, split, frame)
+        headlines[split] = plan_headline(frame) | headlines[split]
     details = files.topology_metrics(scores[main])
     write_json(METRICS / "evaluate.json", headlines)
     write_json(METRICS / "topologies.json", details)
@@ -60,3 +76,9 @@ def evaluate(settings: Settings, runner: Runner) -> None:
         f"With few tunnels its gap is {figures['few_tunnels_gap/policy']:.2%}, and greedy's "
         f"{figures['few_tunnels_gap/greedy_potential']:.2%}."
     )
+    if plans:
+        runner.log.info(
+            f"Plans have a gap of {figures['plan_gap/full']:.2%} with this model, and of "
+            f"{figures['plan_gap/search']:.2%} with none: a gain of "
+            f"{100 * figures['plan_gain']:.2f} ± {100 * figures['plan_gain_error']:.2f} points."
+        )

@@ -1,13 +1,13 @@
 """Stage 5: register the model, and make it champion only where it is better."""
 
 from enero.agents.catalogue import load_model
-from enero.evaluation.files import read_scores
+from enero.evaluation.files import read_plans, read_scores
+from enero.evaluation.promotion import submit
 from enero.pipeline.runner import Runner
 from enero.settings import Settings
 from enero.support.stored import write_json
 from enero.support.workspace import DATA, EVALUATION, METRICS, MODELS, pipeline_state
 from enero.tracking.registry import Registry
-from enero.tracking.registry.promotion import submit
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import explaining_failures
 from enero.training.results import POLICY, read_record
@@ -21,7 +21,9 @@ def promote(settings: Settings, runner: Runner) -> None:
     registry = Registry(state, settings.tracking.model)
     version = registry.register(MODELS / POLICY, run, record.tags)
     scores = read_scores(EVALUATION, "heldout") if general else None
-    decision, reason = submit(registry, version, scores, DATA / "heldout", settings.promote)
+    plans = read_plans(EVALUATION, "heldout")
+    rules = settings.promote, settings.evaluate.plans
+    decision, reason = submit(registry, version, scores, DATA / "heldout", *rules, plans)
     registry.cache_champion()
     write_json(METRICS / "promote.json", {"version": int(version.version), "decision": decision})
     runner.log.info(f"{registry.uri(version)}: {decision}. {reason}")

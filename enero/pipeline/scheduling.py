@@ -8,8 +8,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from enero.agents.catalogue import Model
 from enero.datasets.intake import Arrivals, take_in
-from enero.datasets.store import SPLITS, split_hash
+from enero.datasets.store import SPLITS, Network, split_hash
+from enero.evaluation.plans import differences, score_plans
 from enero.evaluation.scores import model_methods, score
 from enero.pipeline.runner import Runner
 from enero.settings import Settings, load_settings
@@ -24,6 +26,8 @@ from enero.tracking.store import run_link
 from enero.training.results import read_record
 from enero.training.runs import code_digest, prune_runs
 from enero.training.warm_start import start_from
+
+_FEWEST_MATRICES = 5  # to tell a loss in plans from the search's own chance
 
 
 def run_scheduled(job: str, runner: Runner) -> None:
@@ -79,19 +83,40 @@ def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> 
         return False
     uri = registry.uri(champion)
     if arrivals.networks:
-        scores = score(arrivals.networks, model_methods("champion", registry.model(champion), []))
-        gaps = scores.groupby("topology")["gap"].mean()
-        drifted = bool(gaps.max() > settings.drift.gap)
+        drifted, lines = judge_drift(arrivals.networks, registry.model(champion), settings)
         summary += [
-            f"The gap of [{uri}]({run_link(registry.state, str(champion.run_id))}) on it is "
-            f"{'past' if drifted else 'within'} the limit of {settings.drift.gap:.1%}:",
-            _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
+            f"On it, [{uri}]({run_link(registry.state, str(champion.run_id))}) was scored.",
+            *lines,
         ]
     if drifted or settings.train.start_from in rolled_back(registry):
         model = registry.model(champion)
-        start_from(Path("params.yaml"), uri, model.policy, model.picker)
+        start_from(Path("params.yaml"), uri, model.policy, model.picker, model.guide)
         summary.append(f"Training now starts from {uri}.")
     return drifted
+
+
+def judge_drift(
+    networks: list[Network], model: Model, settings: Settings
+) -> tuple[bool, list[str]]:
+    """Whether its plans have fallen behind the search alone, or its episode's gap is too large."""
+    drift = settings.drift
+    planning = settings.evaluate.plans.model_copy(update={"matrices": drift.matrices})
+    plans = score_plans(networks, {"full": model, "search": None}, planning)
+    planned = plans.pivot_table("gap", "topology", "method")
+    gaps = score(networks, model_methods("champion", model, [])).groupby("topology")["gap"].mean()
+    losses = differences(plans, "full", "search").groupby("topology")
+    is_clear = (losses.count() >= _FEWEST_MATRICES) & (losses.mean() > 2 * losses.sem())
+    is_behind = bool((is_clear & (losses.mean() > drift.plan_margin)).any())
+    is_far = bool(gaps.max() > drift.gap)
+    pairs = zip(planned.index, planned["full"], planned["search"], strict=True)
+    return is_behind or is_far, [
+        f"Its plans' gap, less that of the search alone, is {'' if is_behind else 'not '}clearly "
+        f"past "
+        f"the margin of {100 * drift.plan_margin:g} points:",
+        _quoted("\n".join(f"{name}: {own:.1%} against {alone:.1%}" for name, own, alone in pairs)),
+        f"Its episode's gap is {'past' if is_far else 'within'} the limit of {drift.gap:.1%}:",
+        _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
+    ]
 
 
 def _reproduce(summary: list[str]) -> None:

@@ -1,11 +1,13 @@
 """Stage 3: training, in chunks that each resume from the last checkpoint."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from pathlib import Path
 
 from enero.agents.catalogue import save_model
 from enero.pipeline.runner import Runner
 from enero.settings import Settings
+from enero.support.processes import child_process
 from enero.support.stored import write_json
 from enero.support.workspace import DATA, METRICS, MODELS, pipeline_state
 from enero.tracking.registry import fetch_model
@@ -26,7 +28,10 @@ def train(settings: Settings, runner: Runner) -> None:
     settings = with_start_fetched(state, settings)
     run, why = open_run(state / "checkpoints", settings, DATA)
     runner.log.info(why)
-    record, _ = train_run(state, run, settings, DATA, MODELS, chunk_step(runner))
+    # In a new installation, the guide and the later stages would wait a minute for the compiler.
+    is_new = run.iteration == 0 and not settings.is_guide_frozen
+    with child_process("enero.planning.warmup") if is_new else nullcontext():
+        record, _ = train_run(state, run, settings, DATA, MODELS, chunk_step(runner))
     write_json(METRICS / "train.json", record.summary)
 
 

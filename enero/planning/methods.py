@@ -9,7 +9,7 @@ import numpy as np
 
 from enero.agents.catalogue import Model
 from enero.agents.episode.batch import Episodes
-from enero.agents.guide.picker import LONGEST_HORIZON
+from enero.agents.picker.picker import LONGEST_HORIZON
 from enero.network.paths import Tunnels
 from enero.network.plan import Protection, Step
 from enero.network.topology import Metrics
@@ -53,7 +53,7 @@ class Outcome:
 
 
 def solve(problem: Problem, options: Options, model: Model | None, watch: Stopwatch) -> Outcome:
-    """`model` is given exactly where the method is a learned one."""
+    """`model` is given only where the method is a learned one. Without it, `full` is `search`."""
     decode = problem.instance.tunnels
     if model is not None and options.method == "full":
         return Outcome(decode(_full(problem, model, watch)))
@@ -63,7 +63,7 @@ def solve(problem: Problem, options: Options, model: Model | None, watch: Stopwa
                 return Outcome(_episode(problem, model))
             return Outcome(decode(_picked(problem, model, problem.max_tunnels).moves()))
     with watch.timing("search"):
-        if options.method == "search":
+        if options.method in ("full", "search"):
             return Outcome(decode(search(problem, problem.new_state())))
         routes, warnings = _baseline(problem, options)
         return Outcome(decode(routes), warnings)

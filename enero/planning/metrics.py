@@ -9,7 +9,9 @@ from enero.network.topology import Metrics, Tunnels
 from enero.planning.methods import Outcome
 from enero.planning.rollout import Rollout
 from enero.planning.tunnels import TunnelPlanner
+from enero.search.metrics.guide_weights import NO_GUIDE
 from enero.search.metrics.limits import MetricLimits
+from enero.search.metrics.parameters import DEFAULTS, GUIDED
 from enero.search.metrics.solve import Judged, MetricProblem, search_metrics, usual_work
 from enero.search.stopping import WORK_A_SECOND, Deadline
 from enero.support.errors import InputError
@@ -20,7 +22,7 @@ _ROUND_SECONDS = 1e-7  # for each pair and matrix: roughly what a round costs be
 def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
     """With no time limit, it is never worse than the plan that changes no metric."""
     job, options = planner.job, planner.job.options
-    share = _unchanged_share(planner)
+    share, guide = _unchanged_share(planner), planner.model.guide if planner.model else None
     unchanged = planner.plan(job.deployed_metrics, planner.deadline.share(share))
     is_unchecked = options.protect and unchanged.protection is None
     if is_unchecked or planner.deadline.seconds_left() <= _ROUND_SECONDS * job.volumes.size:
@@ -44,6 +46,9 @@ def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
             worst_failure=unchanged.protection.mlu_before if unchanged.protection else 0.0,
             judge=judge,
             seed=int(options.seed or 0),
+            parameters=GUIDED if guide else DEFAULTS,
+            guide=guide.layers if guide else NO_GUIDE,
+            effort=options.effort,
         )
         best = search_metrics(problem, judge.judged({}, unchanged), deadline)
         outcome = best.outcome

@@ -29,6 +29,7 @@ class Options:
     constraints: ConstraintsSource | None = None
     max_metric_changes: int = 0
     asymmetric_metrics: bool = False
+    effort: float = 1.0  # times the metric search's usual work
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -61,7 +62,10 @@ class Options:
             )
 
     def for_matrices(self, count: int) -> "Options":
-        """Only the search knows of series, failures and constraints, so `full` becomes it."""
+        """Only the search plans tunnels for series, failures and constraints.
+
+        So `full` becomes it, unless there are metric changes for the guide to rank.
+        """
         wanted = {
             f"{count} matrices at once (--matrix picks one)": count > 1,
             "--protect": self.protect,
@@ -72,7 +76,7 @@ class Options:
             return self
         if self.method != "full":
             raise InputError(f"The method {self.method} cannot plan with {needs[0]}. Use search.")
-        return replace(self, method="search")
+        return self if self.max_metric_changes else replace(self, method="search")
 
     def goal(self, bound: float) -> float:
         """The MLU at which to stop lowering it."""

@@ -128,6 +128,10 @@ class Planner:
             warnings.append("Deployed tunnels with two midpoints were kept as they are.")
         if options.method != method and self._model_name is not None:
             warnings.append("The model was not used: the search alone plans such a job.")
+        if max_metric_changes and model and not model.guide:
+            warnings.append(
+                "This model has no guide, so a rule ranked the metric changes. Train a new one."
+            )
         if outcome.rollout and (self._reading.weight_rule or (topology.weights == 1).all()):
             warnings.append(
                 "The new metrics suit only routers whose metrics are these weights. If the weights "
@@ -172,18 +176,21 @@ def _solve(
         bound = series_bound(
             job.topology, job.volumes, igp_loads, seconds, lambda: deadline.interrupted
         )
-    planner = TunnelPlanner(job, bound.value, igp_loads, model, deadline, watch)
-    if job.options.max_metric_changes:
-        from enero.planning.metrics import plan_with_metrics
-
-        outcome = plan_with_metrics(planner)
-    else:
-        outcome = planner.plan(job.deployed_metrics, deadline)
+    outcome = plan_changes(TunnelPlanner(job, bound.value, igp_loads, model, deadline, watch))
     if not bound.converged:
         outcome.warnings.append("The lower bound did not converge. It holds, but may be loose.")
     value, doubts = checked_bound(bound.value, job.topology.mlu(outcome.loads.max(axis=1)))
     outcome.warnings += doubts
     return outcome, value, igp_loads.max(axis=1)
+
+
+def plan_changes(planner: TunnelPlanner) -> Outcome:
+    """All of planning that comes after the bound."""
+    if not planner.job.options.max_metric_changes:
+        return planner.plan(planner.job.deployed_metrics, planner.deadline)
+    from enero.planning.metrics import plan_with_metrics
+
+    return plan_with_metrics(planner)
 
 
 def _in_order(

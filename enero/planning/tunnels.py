@@ -48,13 +48,14 @@ class TunnelPlanner:
             start, peaks = Start.of(table, job.deployed, job.constraints), job.volumes.max(axis=0)
             problem = build_problem(table, peaks, start, options, self.bound, deadline)
             moves = None if hint is None else _allowed(problem, start, hint)
-        if options.protect or (len(job.volumes) > 1 and options.method == "search"):
+        if options.protect or (len(job.volumes) > 1 and options.method in ("full", "search")):
             with self.watch.timing("search"):
                 outcome = self._solve_scenarios(problem, metrics, moves, work)
         elif not problem.instance.traffic.volumes.any():
             outcome = Outcome(_kept(problem))
         elif moves is None:
-            outcome = solve(problem, options, self.model, self.watch)
+            # The picker knows nothing of constraints.
+            outcome = solve(problem, options, None if job.constraints else self.model, self.watch)
         else:
             outcome = Outcome(problem.instance.tunnels(_search_from(problem, moves, work)))
 

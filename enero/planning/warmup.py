@@ -76,3 +76,8 @@ def load_method(options: Options, model: Model | None) -> None:
     if options.method == "full" and model is not None:
         search_from_policy(toy, model, Stopwatch())
     _loaded.add(key)
+
+
+if __name__ == "__main__":  # the pipeline compiles ahead on a second core
+    load_metric_search()
+    load_method(Options("search"), None)

@@ -10,7 +10,7 @@ from pydantic import Field, ValidationError
 from ruamel.yaml import YAML, YAMLError
 
 from enero.settings.agents import AgentSettings
-from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Seed, Share
+from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Seed, Share, Whole
 from enero.settings.data import DataSettings
 from enero.support.errors import InputError
 from enero.support.text import read_text
@@ -46,6 +46,24 @@ class PickerSettings(Section):
     frozen: bool = False
 
 
+class GuideSettings(Section):
+    width: Count = 4
+    rounds: Count = 1
+    hidden: Count = 16
+    topologies_per_iteration: Count = 13
+    episodes: Count = 3
+    states: Count = 10
+    tried: Count = 32
+    scan_iterations: Whole = 2
+    ppo_from: Whole | None = None
+    epochs: Count = 4
+    learning_rate: Positive = 0.01
+    learning_rate_decay: Decay = Decay(every=8, factor=0.6, floor=0.03)
+    entropy_weight: NonNegative = 0.05
+    entropy_weight_decay: Decay = Decay(every=8, factor=0.5, floor=0.1)
+    frozen: bool | None = None  # as the picker
+
+
 class TrainSettings(Section):
     seed: Seed
     iterations: Count
@@ -68,10 +86,31 @@ class TrainSettings(Section):
     cpu_seconds: Positive | None = None
     start_from: str | None = None
     iteration_timeout: Positive = 3600.0
+    # No section of its own: DVC would refuse an older file for lacking it.
+    guide: GuideSettings = GuideSettings()
+
+
+class Budget(Section):
+    tunnels: Whole
+    metric_changes: Whole
+    asymmetric: bool = False
+
+
+class PlanSettings(Section):
+    budgets: list[Budget] = Field(
+        default=[
+            Budget(tunnels=0, metric_changes=10, asymmetric=True),
+            Budget(tunnels=5, metric_changes=4),
+        ],
+        min_length=1,
+    )
+    matrices: Count = 20
+    effort: Positive = 0.1
 
 
 class EvaluateSettings(Section):
     seed: Seed
+    plans: PlanSettings = PlanSettings()
 
 
 class PromoteSettings(Section):
@@ -95,6 +134,7 @@ class CompareSettings(Section):
 
 class DriftSettings(Section):
     gap: NonNegative = 0.1
+    plan_margin: NonNegative = 0.01
     matrices: Count = 24
     quiet_seconds: NonNegative = 10.0
     keep_days: NonNegative = 30.0
@@ -117,6 +157,10 @@ class Settings(Section):
     compare: CompareSettings = CompareSettings()
     drift: DriftSettings = DriftSettings()
     cluster: ClusterSettings = ClusterSettings()
+
+    @property
+    def is_guide_frozen(self) -> bool:
+        return self.picker.frozen if self.train.guide.frozen is None else self.train.guide.frozen
 
     def changed(self, changes: dict[str, Any], place: object) -> "Settings":
         """`changes` go by the dotted names that `dvc exp run -S` takes."""

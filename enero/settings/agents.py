@@ -4,9 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Share
-
-Whole = Annotated[int, Field(ge=0)]
+from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Share, Whole
 
 
 class EneroSettings(Section):

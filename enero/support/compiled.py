@@ -48,6 +48,7 @@ def inline_kernel(function: Function) -> Function:
 
 def _compile(function: Function, **options: Any) -> Function:
     chosen = numba.config.CACHE_DIR
+    options.setdefault("_nrt", True)  # or a tight caller would pass its own setting on
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     try:
         compiled = numba.njit(cache=_choose_cache(function), **options)(function)

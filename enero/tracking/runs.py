@@ -21,11 +21,14 @@ from enero.training.results import Record
 _ID_TAG = "enero.run_id"
 _ROUNDING = 1e-6  # of the gaps that are recorded
 _DESCRIPTION = """\
+**The headline is `heldout/plan_gain`**: how much smaller the gap of real plans is with this model \
+than with none, on unseen topologies. Above zero, the model helps.
+
 A **gap** is MLU / lower bound − 1, so lower is better. A training step is an iteration.
 
 - `validation/`: unseen matrices of the training topologies. They pick the best checkpoint.
-- `heldout/`: unseen topologies. They decide promotion. `closed` is the share of the distance from \
-IGP routing to the bound that the policy covers.
+- `heldout/`: unseen topologies. Their plans decide promotion. `gap` is the agent's, in the \
+episode, and `closed` the share of the distance from IGP routing to the bound that it covers.
 - `few_tunnels`: the picker, as a mean over the budgets in `picker.budgets`.
 - `test/`: unseen topologies that are only reported.
 
@@ -100,7 +103,7 @@ class TrackedRun:
         new_weights = any(
             abs(max(earlier, key=lambda metric: metric.step).value - scores[key]) > _ROUNDING
             for key, earlier in history.items()
-            if earlier and key.endswith("gap/policy")
+            if earlier and key.endswith(("gap/policy", "gap/full"))
         )
         now, step = round(time.time() * 1000), self._iteration
         new = [

@@ -14,7 +14,11 @@ from enero.support.stored import Arrays, DamagedFileError, read_arrays, write_ar
 FORMAT = 1
 KEPT = 3
 CPU_SECONDS = "total/cpu_seconds"  # the agent's, in collecting and learning
-VALIDATION_GAPS = {"policy": "validation/gap", "picker": "validation/few_tunnels_gap"}
+VALIDATION_GAPS = {
+    "policy": "validation/gap",
+    "picker": "validation/few_tunnels_gap",
+    "guide": "validation/guide_regret",
+}
 
 _log = logging.getLogger(__name__)
 
@@ -43,11 +47,11 @@ class Checkpoint:
         """
         iterations, model = dict(self.best_iterations), self.models["best"]
         for part, gap in VALIDATION_GAPS.items():
-            latest, best = self.history[-1], self.history[iterations[part]]
+            latest, best = self.history[-1], self.history[iterations.get(part, 0)]
             if part == "policy" and MEAN_REWARD in latest:
                 wins = gap in latest and latest[MEAN_REWARD] > best.get(MEAN_REWARD, -math.inf)
             else:
-                wins = latest.get(gap, math.inf) < best[gap]
+                wins = latest.get(gap, math.inf) < best.get(gap, math.inf)
             if wins:
                 iterations[part] = self.iteration
                 model = replace(model, **{part: getattr(self.models["latest"], part)})

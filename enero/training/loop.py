@@ -3,18 +3,21 @@
 import math
 import time
 from bisect import bisect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from enero.agents.base import Policy, play_policy
+from enero.agents.base import Learner
 from enero.agents.catalogue import SHIPPED, Model, load_model, new_learner
-from enero.agents.guide.learner import PickerLearner
-from enero.agents.guide.picker import Picker, pick
-from enero.datasets.store import Network, read_split
-from enero.search.instance import Instance
-from enero.search.state import State
+from enero.agents.guide.learner import GuideLearner
+from enero.agents.guide.lessons import Lesson
+from enero.agents.picker.learner import PickerLearner
+from enero.datasets.store import read_split
+from enero.network.topology import Topology
 from enero.settings import Settings, TrainSettings
 from enero.support.errors import InputError
 from enero.training.checkpoints import (
@@ -23,6 +26,12 @@ from enero.training.checkpoints import (
     Checkpoint,
     latest_checkpoint,
     save_checkpoint,
+)
+from enero.training.validation import (
+    scanned_states,
+    validate_guide,
+    validate_picker,
+    validate_policy,
 )
 
 OnIteration = Callable[[int, dict[str, float]], None]
@@ -49,7 +58,7 @@ def train_until(
         on_grid = _is_on_grid(checkpoint, settings.train)
         if on_grid or checkpoint.is_final(settings.train):
             metrics |= trainer.validate(model)
-            for gap in VALIDATION_GAPS.values():
+            for gap in (gap for gap in VALIDATION_GAPS.values() if gap in metrics):
                 metrics[f"{gap}_best"] = min(row.get(gap, math.inf) for row in checkpoint.history)
         if on_grid:
             checkpoint.best_iterations, checkpoint.models["best"] = checkpoint.winner()
@@ -85,9 +94,10 @@ class Trainer:
         self._training = [network.scaled_to(level) for network in read_split(data / "train")]
         self.agent = new_learner(settings, self._training)
         self._picker = None if settings.picker.frozen else PickerLearner(settings)
+        self._guide = None if settings.is_guide_frozen else GuideLearner(settings)
         self._start = load_model(Path(settings.train.start_from or SHIPPED))
         # A generator each, so that one network's settings do not change what the other learns.
-        self._generators = np.random.default_rng(settings.train.seed).spawn(2)
+        self._generators = np.random.default_rng(settings.train.seed).spawn(3)
         self._picker_scores: dict[str, float] = {}
         if settings.train.start_from:
             self._take_over(self._start)
@@ -95,7 +105,8 @@ class Trainer:
     @property
     def model(self) -> Model:
         picker = self._picker.export() if self._picker else self._start.picker
-        return Model(self.agent.export(), picker)
+        guide = self._guide.export() if self._guide else self._start.guide
+        return Model(self.agent.export(), picker, guide)
 
     def iterate(self, history: list[dict[str, float]]) -> dict[str, float]:
         """The iteration that follows `history`."""
@@ -103,8 +114,12 @@ class Trainer:
         metrics = self.agent.iterate(iteration, self._generators[0])
         spent = {"total/steps": metrics.pop("steps"), CPU_SECONDS: time.process_time() - cpu}
         metrics["speed/steps_per_second"] = spent["total/steps"] / (time.perf_counter() - started)
-        if self._picker:
-            metrics |= self._picker.iterate(iteration, self._training, self._generators[1])
+        with ThreadPoolExecutor() as pool:  # both spend their time in kernels, so two cores help
+            others = zip((self._picker, self._guide), self._generators[1:], strict=True)
+            for job in [
+                pool.submit(x.iterate, iteration, self._training, rng) for x, rng in others if x
+            ]:
+                metrics |= job.result()
         spent["total/seconds"] = time.perf_counter() - started
         return metrics | {key: history[-1].get(key, 0) + value for key, value in spent.items()}
 
@@ -114,60 +129,46 @@ class Trainer:
         budgets = self._settings.picker.budgets
         if self._picker or not self._picker_scores:
             self._picker_scores = validate_picker(model.picker, self._validation, budgets)
-        return validate_policy(model.policy, own) | self._picker_scores
+        scores = validate_policy(model.policy, own) | self._picker_scores
+        if self._guide and model.guide:
+            scores |= validate_guide(model.guide, self._states)
+        return scores
+
+    @cached_property
+    def _states(self) -> list[tuple[Topology, Lesson]]:
+        return scanned_states(self._validation)
+
+    @property
+    def _learners(self) -> list[Learner | PickerLearner | GuideLearner]:
+        return [learner for learner in (self.agent, self._picker, self._guide) if learner]
 
     def store(self, checkpoint: Checkpoint) -> None:
-        checkpoint.learners = self.agent.state() | (self._picker.state() if self._picker else {})
+        checkpoint.learners = {k: v for each in self._learners for k, v in each.state().items()}
         checkpoint.random_states = [rng.bit_generator.state for rng in self._generators]
 
     def restore(self, checkpoint: Checkpoint) -> None:
-        self.agent.restore(checkpoint.learners)
-        if self._picker:
-            self._picker.restore(checkpoint.learners)
-        for rng, state in zip(self._generators, checkpoint.random_states, strict=True):
+        for learner in self._learners:
+            learner.restore(checkpoint.learners)
+        # A checkpoint of the first release has no generator for the guide.
+        for rng, state in zip(self._generators, checkpoint.random_states, strict=False):
             rng.bit_generator.state = state
 
     def _take_over(self, start: Model) -> None:
+        start = replace(start, guide=start.guide or self.model.guide)
         if _size(start) != _size(self.model):
             raise InputError(
                 f"params.yaml, train.start_from: The weights of this {start.policy.agent} model do "
-                "not fit. Give `agent` and `picker` the name, widths, rounds and layers that "
-                "it had."
+                "not fit. Give `agent`, `picker` and `train.guide` the name, widths, rounds and "
+                "layers that it had."
             )
         self.agent.start_from(start.policy.weights)
         if self._picker:
-            self._picker.network.load(start.picker.weights)
+            self._picker.network.load(start.weights)
+        if self._guide:
+            self._guide.network.load(start.weights)
 
 
 def _size(model: Model) -> tuple[dict[str, tuple[int, ...]], int]:
     """The agent `enero` uses the same weights in every round, so it stores their number."""
     weights = model.weights
     return {name: array.shape for name, array in weights.items()}, int(weights.get("rounds", 0))
-
-
-def validate_policy(policy: Policy, networks: Sequence[Network]) -> dict[str, float]:
-    """Means over greedy episodes. The utilisations are those of each episode's best routing."""
-    rows = []
-    for network in networks:
-        table, episodes = network.table, play_policy(policy, network.table, network.volumes)
-        gaps = episodes.best_mlu / network.bounds - 1
-        for matrix, tunnels in enumerate(episodes.plans()):
-            use = table.loads(network.volumes[matrix], tunnels) / table.capacities
-            reward = episodes.total_rewards[matrix]
-            rows.append((gaps[matrix], reward, use.max(), use.min(), use.std()))
-    names = "gap", "reward", "utilisation_max", "utilisation_min", "utilisation_std"
-    columns = zip(names, zip(*rows, strict=True), strict=True)
-    return {f"validation/{name}": float(np.mean(values)) for name, values in columns}
-
-
-def validate_picker(
-    picker: Picker, networks: Sequence[Network], budgets: list[int]
-) -> dict[str, float]:
-    gaps = []
-    for network in networks:
-        for volumes, bound in zip(network.volumes, network.bounds, strict=True):
-            instance = Instance.of(network.table, volumes)
-            for budget in budgets:
-                mlu = pick(picker.layers, State.of(instance), budget, bound, budget)
-                gaps.append(mlu / bound - 1)
-    return {VALIDATION_GAPS["picker"]: float(np.mean(gaps))}

@@ -27,10 +27,10 @@ class Record:
 
     @property
     def summary(self) -> dict[str, float]:
-        best = {
-            gap: self.history[self.best_iterations[part]][gap]
-            for part, gap in VALIDATION_GAPS.items()
+        rows = {
+            VALIDATION_GAPS[part]: self.history[at] for part, at in self.best_iterations.items()
         }
+        best = {gap: row[gap] for gap, row in rows.items() if gap in row}
         return {name: round(gap, 6) for name, gap in best.items()}
 
     @property

@@ -29,16 +29,20 @@ _LEARNING_CODE = (
     "agents/**/*.py",
     "datasets/store.py",
     "network/constraints.py",
+    "network/outages.py",
     "network/paths.py",
+    "network/repair.py",
+    "network/rerouting.py",
     "network/shortest_paths.py",
     "network/topology.py",
-    "search/*.py",
+    "search/**/*.py",
     "settings/*.py",  # a setting at its default is no part of a run's identity
     "support/compiled.py",
     "support/numerics.py",
     "training/checkpoints.py",
     "training/chunk.py",
     "training/loop.py",
+    "training/validation.py",
 )
 
 
@@ -120,8 +124,10 @@ def _identity(settings: Settings, data: Path) -> dict[str, Any]:
         **{key: value for key, value in values.items() if key not in _NO_EFFECT_ON_LEARNING},
         "dataset.train": split_hash(data / "train"),
         "dataset.validation": split_hash(data / "validation"),
-        # Only a frozen picker comes from the shipped model, so `make ship` restarts no other run.
-        "code": code_digest(shipped=settings.picker.frozen and not start),
+        # Only a frozen network comes from the shipped model, so `make ship` restarts no other run.
+        "code": code_digest(
+            shipped=(settings.picker.frozen or settings.is_guide_frozen) and not start
+        ),
     }
 
 

@@ -10,7 +10,8 @@ from ruamel.yaml import YAML
 
 from enero.agents.base import Policy
 from enero.agents.catalogue import load_model
-from enero.agents.guide.picker import Picker
+from enero.agents.picker.picker import Picker
+from enero.search.metrics.guide_weights import Guide
 from enero.settings import Settings, flatten, load_settings
 from enero.support.stored import write_bytes
 
@@ -45,6 +46,11 @@ def picker_of(picker: Picker) -> dict[str, int]:
     return {"width": encoder.embed.shape[1], "rounds": len(encoder.own)}
 
 
+def guide_of(guide: Guide) -> dict[str, int]:
+    encoder, hidden, _ = guide.layers
+    return {"width": encoder.embed.shape[1], "rounds": len(encoder.own), "hidden": hidden.shape[1]}
+
+
 def settings_to_continue(settings: Settings, start: Path, network: str, rounds: int) -> Settings:
     """On one network. `dqn` goes on under `agent.adapt`, and the others by their own method."""
     policy = load_model(start).policy
@@ -58,6 +64,7 @@ def settings_to_continue(settings: Settings, start: Path, network: str, rounds: 
         "agent.enero": {key: rules[key] for key in ("rank_by", "reward_decimals")},
         "episode": {key: rules[key] for key in settings.episode.model_dump()},
         "picker.frozen": True,
+        "train.guide.frozen": True,
         "train": {
             "start_from": str(start),
             "iterations": rounds,
@@ -70,12 +77,19 @@ def settings_to_continue(settings: Settings, start: Path, network: str, rounds: 
     return settings.changed(changes, start)
 
 
-def start_from(parameters: Path, uri: str, policy: Policy, picker: Picker | None = None) -> None:
+def start_from(
+    parameters: Path,
+    uri: str,
+    policy: Policy,
+    picker: Picker | None = None,
+    guide: Guide | None = None,
+) -> None:
     """The agent and the sizes follow the model's. Comments and all else stay as they are."""
     now, yaml = flatten(load_settings(parameters).model_dump()), YAML()
     yaml.width = 100
     document = yaml.load(parameters)
     sizes = {"agent": agent_of(policy), "picker": picker_of(picker) if picker else {}}
+    sizes["train.guide"] = guide_of(guide) if guide else {}
     for name, value in flatten({**sizes, "train.start_from": uri}).items():
         if now[name] != value:
             *sections, key = name.split(".")

@@ -8,6 +8,11 @@ import numpy as np
 
 def route(topology, volumes, tunnels, down=()):
     """The MLU, the demands that have no path, and those that a tunnel drops."""
+    loads, cut_off, lost = link_loads(topology, volumes, tunnels, down)
+    return (loads / topology.capacities).max(), cut_off, lost
+
+
+def link_loads(topology, volumes, tunnels, down=()):
     graph = nx.MultiDiGraph()
     graph.add_nodes_from(range(topology.node_count))
     for link in set(range(topology.link_count)) - set(down):
@@ -35,7 +40,7 @@ def route(topology, volumes, tunnels, down=()):
                 lost.add((source, end))
                 break
             send(a, b, volumes[source, end])
-    return (loads / topology.capacities).max(), cut_off, lost
+    return loads, cut_off, lost
 
 
 def every_plan(topology, pairs):

@@ -3,10 +3,10 @@ import pytest
 
 from enero.agents.algorithms.imitation import demonstrations
 from enero.agents.catalogue import SHIPPED, load_model
-from enero.agents.guide.features import observe
-from enero.agents.guide.learner import PickerLearner, as_batch
-from enero.agents.guide.picker import move_scores, pick
-from enero.agents.guide.shortlist import shortlist
+from enero.agents.picker.features import observe
+from enero.agents.picker.learner import PickerLearner, as_batch
+from enero.agents.picker.picker import move_scores, pick
+from enero.agents.picker.shortlist import shortlist
 from enero.baselines.greedy import greedy
 from enero.datasets.store import Network, read_split
 from enero.network.paths import PathTable

@@ -99,7 +99,10 @@ def test_a_warm_start_changes_only_what_it_must():
     start_from(parameters, "models:/enero/4", hand_made_model(1).policy)
     assert (load_settings(parameters).agent.width, load_settings(parameters).agent.rounds) == (1, 1)
     shipped = load_model(SHIPPED)
-    YAML().dump(tiny_parameters(picker__width=4, picker__rounds=3), parameters)
-    start_from(parameters, "models:/enero/5", shipped.policy, shipped.picker)
+    YAML().dump(
+        tiny_parameters(picker__width=4, picker__rounds=3, train__guide__hidden=2), parameters
+    )
+    start_from(parameters, "models:/enero/5", shipped.policy, shipped.picker, shipped.guide)
     picker = load_settings(parameters).picker
     assert (picker.width, picker.rounds) == (16, 1)
+    assert load_settings(parameters).train.guide.hidden == 16

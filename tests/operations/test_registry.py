@@ -11,15 +11,14 @@ from mlflow.exceptions import MlflowException
 import enero
 from enero.agents.catalogue import save_model
 from enero.datasets.store import read_split
-from enero.evaluation.scores import all_methods, score
+from enero.evaluation.promotion import challenge
 from enero.support.errors import without_secrets
 from enero.tracking.registry import Registry, lock
-from enero.tracking.registry.promotion import challenge
 from enero.tracking.registry.versions import roll_back, rolled_back
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
-from tests.helpers import hand_made_model, run_enero, tiny_settings
-from tests.registries import BAD, FAIR, GOOD, RECORD, aliases
+from tests.helpers import hand_made_model, run_enero
+from tests.registries import BAD, FAIR, GOOD, RECORD, aliases, gate_inputs
 from tests.workspaces import free_port
 
 
@@ -49,7 +48,7 @@ def test_two_promotions_at_once_leave_the_better_model(state, tiny_data, monkeyp
     for steepness in (FAIR, GOOD):
         save_model(Path("policy.npz"), model := hand_made_model(steepness))
         version = Registry(state, "enero").register(Path("policy.npz"), run, {})
-        entries[steepness] = version, score(heldout, all_methods(model, hand_made_model(0), [3], 0))
+        entries[steepness] = version, gate_inputs(model, heldout)
     judged, overtaken, make_champion = threading.Event(), threading.Event(), Registry.make_champion
 
     def slowly(registry, version):
@@ -59,8 +58,8 @@ def test_two_promotions_at_once_leave_the_better_model(state, tiny_data, monkeyp
         make_champion(registry, version)
 
     def promote(steepness):
-        arguments = *entries[steepness], heldout, tiny_settings().promote, {}
-        return challenge(Registry(state, "enero"), *arguments)[0]
+        version, inputs = entries[steepness]
+        return challenge(Registry(state, "enero"), version, *inputs)[0]
 
     monkeypatch.setattr(Registry, "make_champion", slowly)
     with ThreadPoolExecutor() as pool:

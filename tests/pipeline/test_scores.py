@@ -9,8 +9,9 @@ import pytest
 from enero.agents.catalogue import save_model
 from enero.cli.registry import models
 from enero.datasets.store import read_split, split_hash, write_split
+from enero.evaluation import promotion
 from enero.evaluation.scores import all_methods, headline, score
-from enero.tracking.registry import Registry, promotion
+from enero.tracking.registry import Registry
 from enero.tracking.registry.versions import list_versions
 from enero.tracking.runs import TrackedRun
 from tests.helpers import hand_made_model, tiny_settings
@@ -65,7 +66,14 @@ def test_versions_are_compared_only_on_the_same_data(state, tiny_data, capsys):
         save_model(Path("policy.npz"), model := hand_made_model(steepness))
         version = registry.register(Path("policy.npz"), TrackedRun(state, "enero", RECORD), {})
         scores = score(read_split(heldout), all_methods(model, hand_made_model(0), [3], 0))
-        promotion.submit(registry, version, scores, heldout, tiny_settings().promote)
+        promotion.submit(
+            registry,
+            version,
+            scores,
+            heldout,
+            tiny_settings().promote,
+            tiny_settings().evaluate.plans,
+        )
         return pytest.approx(headline(scores)["gap/policy"], abs=1e-6)
 
     first, other = submit(GOOD, both), submit(FAIR, one)

@@ -51,6 +51,8 @@ def workspace(tmp_path_factory):
 def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
     metrics = json.loads((workspace / "metrics/evaluate.json").read_text())["heldout"]
     assert metrics["gap/policy"] < metrics["gap/untrained"] <= metrics["gap/igp"]
+    gain = metrics["plan_gap/search"] - metrics["plan_gap/full"]
+    assert metrics["plan_gain"] == pytest.approx(gain, abs=2e-6)
     assert (workspace / "reports/data_docs/index.html").is_file()
     script = (
         "import enero, sys; plan = enero.optimize(*sys.argv[1:], method='policy');"
@@ -87,7 +89,12 @@ def test_raising_iterations_continues_the_same_run(workspace):
     steps = [metric.step for metric in client.get_metric_history(run.info.run_id, "ppo/kl")]
     assert sorted(steps) == list(range(1, 14))
     assert run.info.status == "FINISHED"
-    assert {"heldout/closed", "validation/gap", "speed/steps_per_second"} <= set(run.data.metrics)
+    assert {
+        "heldout/plan_gain",
+        "heldout/closed",
+        "validation/gap",
+        "speed/steps_per_second",
+    } <= set(run.data.metrics)
     pictures = {file.path for file in client.list_artifacts(run.info.run_id, "evaluation")}
     assert {"evaluation/learning.png", "evaluation/heldout_gap.png"} <= pictures
 

@@ -7,10 +7,10 @@ import pytest
 import enero
 from enero.agents.catalogue import save_model
 from enero.datasets.store import read_split
+from enero.evaluation.promotion import challenge_on_own_traffic
 from enero.tracking.champion_cache import cached_champion
 from enero.tracking.registry import Registry
 from enero.tracking.registry.files import EXAMPLE
-from enero.tracking.registry.promotion import challenge_on_own_traffic
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import open_client
 from tests.helpers import hand_made_model, tiny_settings

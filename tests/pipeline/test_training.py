@@ -42,7 +42,7 @@ def test_four_chunks_of_a_run_that_keeps_being_raised_equal_one(undisturbed, tin
         run_chunk(stop, tmp_path, settings, tiny_data, ignore)
     assert_same_training(tmp_path, undisturbed.folder)
     models = latest_checkpoint(tmp_path).models
-    for layer in ("price.kernel", "picker_prices.kernel"):
+    for layer in ("price.kernel", "picker_prices.kernel", "guide_embed.kernel"):
         assert (models["latest"].weights[layer] != models["untrained"].weights[layer]).any()
 
 
@@ -83,6 +83,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(undisturbed, tmp_path)
         ("enero", "agent.enero.rounds"),
         ("mlp", "agent.mlp.layers"),
         ("price", "picker.rounds"),
+        ("price", "train.guide.rounds"),
     ],
 )
 def test_training_starts_only_from_a_model_of_the_same_depth(tiny_data, agent, size):

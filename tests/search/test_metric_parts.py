@@ -5,9 +5,15 @@ import pytest
 from hypothesis import given
 
 from enero.network.rerouting import ShortestPaths
-from enero.search.metrics.candidates import Candidates, estimate, set_prices
+from enero.search.metrics.candidates import Candidates, estimate
+from enero.search.metrics.diversions import NEW_MARGINAL, OLD_MARGINAL, TRAFFIC
 from enero.search.metrics.limits import MetricLimits
+from enero.search.metrics.parameters import DEFAULTS
+from enero.search.metrics.prices import set_prices
+from enero.search.metrics.ruin_recreate import Annealing
+from enero.search.metrics.solve import anneal
 from enero.search.metrics.state import MetricState, overload, reroute, restore
+from enero.search.stopping import Deadline
 from tests.helpers import instances, seeds, square
 
 
@@ -30,13 +36,46 @@ def test_the_candidates_are_the_values_at_which_a_path_changes():
     state = square_state(asymmetric=True)
     candidates, found = Candidates.of(state), set()
     for _ in range(20):
-        estimate(state, candidates, *set_prices(state, candidates), 4)
-        rows = zip(candidates.circuits, candidates.values, candidates.gains, strict=True)
+        set_prices(state, candidates.prices)
+        estimate(state, candidates, DEFAULTS)
+        rows = zip(candidates.circuits, candidates.values, candidates.merits, strict=True)
         found |= {
             (link, value) for link, value, gain in list(rows)[: candidates.size[0]] if gain > 0
         }
-    # a->d splits with a-b or b-d at 3, and moves at 4. No metric can fall far enough to draw it.
-    assert found == {(0, 3), (0, 4), (1, 3), (1, 4)}
+    # a->d splits with a-b or b-d at 3, and moves at 4; a->b follows with a-b at 5 and 6.
+    # No metric can fall far enough to draw them.
+    assert found == {(0, 3), (0, 4), (0, 5), (0, 6), (1, 3), (1, 4)}
+
+
+def test_a_candidate_knows_the_traffic_that_it_moves_and_its_price():
+    """a-b is 5 above the level and b-d 1, so the unit is 5, and the overload 1 + 0.2²."""
+    state = square_state(asymmetric=True)
+    candidates = Candidates.of(state)
+    set_prices(state, candidates.prices)
+    estimate(state, candidates, DEFAULTS)
+    listed = list(zip(candidates.circuits, candidates.values, strict=True))
+    for value, moved in ((3, 3 / 5), (4, 6 / 5)):
+        facts = candidates.facts[[TRAFFIC, OLD_MARGINAL, NEW_MARGINAL], listed.index((0, value))]
+        assert facts == pytest.approx([moved, moved * 2 * 1.2 / 1.04, 0], rel=1e-5)
+
+
+def test_a_level_that_is_easy_to_reach_does_not_end_the_search():
+    state = square_state(asymmetric=True)
+    state.scalars["level"] = 1.3  # above the MLU of 1.2
+    anneal(state, run := Annealing.of(state, 2, 0.6, by_mlu=False), DEFAULTS, 1e5, Deadline())
+    restore(state, run.best)
+    assert state.mlu == pytest.approx(0.6)
+
+
+@given(instances, seeds)
+def test_the_search_leaves_the_loads_of_its_values(instance, seed):
+    topology, volumes = instance
+    limits = MetricLimits.of(topology, asymmetric=seed % 2)
+    state = MetricState.of(topology, limits, volumes[:, :, None], [(0,)], seed=seed)
+    anneal(state, Annealing.of(state, 3, 0.0, by_mlu=True), DEFAULTS, 1e5, Deadline())
+    fresh = ShortestPaths.of(topology.with_metrics(limits.metrics(state.values)), "ecmp", (0,))
+    assert np.allclose(state.routing.loads[1], fresh.flows(volumes[:, :, None]).loads)
+    assert state.count("changes") == np.count_nonzero(state.values) <= 3
 
 
 @given(instances, seeds)

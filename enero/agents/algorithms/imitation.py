@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enero.agents.guide.features import MOVE_FEATURES, observe
-from enero.agents.guide.picker import CLOSE_ENOUGH, LONGEST_HORIZON, Picker, pick
-from enero.agents.guide.shortlist import MOST_MOVES, finish_greedily, shortlist
+from enero.agents.picker.features import MOVE_FEATURES, observe
+from enero.agents.picker.picker import CLOSE_ENOUGH, LONGEST_HORIZON, Picker, pick
+from enero.agents.picker.shortlist import MOST_MOVES, finish_greedily, shortlist
 from enero.network.paths import PathTable
 from enero.search.instance import Instance
 from enero.search.state import State, apply, restore

@@ -1,4 +1,4 @@
-"""The graph network's layers in Keras. `guide/inference.py` runs the same on exported weights."""
+"""The graph network's layers in Keras. `search/inference.py` runs the same on exported weights."""
 
 from collections.abc import Iterable
 

@@ -1,1 +1,1 @@
-"""The networks that guide a plan, in compiled code that needs no TensorFlow."""
+"""Trains the guide, which ranks metric changes. `search/metrics/guide.py` runs it."""

@@ -4,18 +4,19 @@ from typing import NamedTuple
 
 
 class MetricParameters(NamedTuple):
-    # Rules
-    trials: int = 16  # for each change that is added
-    estimated_share: float = 0.5  # of the trials; the others are drawn round a busy link
-    estimated_destinations: int = 16
-    skip_chance: float = 0.3  # of passing over a good estimate, so that other changes get a turn
-    same_circuit_factor: float = 0.3  # on a circuit's estimates, each time that one is tried
-    stray_chance: float = 0.4  # of changing a link near the busy one in its place
+    # Which changes to try
+    trials: int = 8  # for each change that is added
+    ranked_share: float = 0.75  # of the trials; the others are drawn round a busy link
+    destinations: int = 16  # in the sample that candidates come from
+    negligible: float = 0.1  # a diversion's price, as a share of the overload
+    skip_chance: float = 0.35  # of passing over a good candidate, so that others get a turn
+    same_circuit_factor: float = 0.7  # on a circuit's merits, each time that one is tried
+    stray_chance: float = 0.25  # of changing a link near the busy one in its place
 
     # Ruin and recreate
-    max_removed: int = 3
-    perturb_chance: float = 0.7  # of starting with a change that need not gain
-    max_misses: int = 3  # sets of trials that gain nothing, before it stops adding
+    max_removed: int = 2
+    perturb_chance: float = 0.5  # of starting with a change that need not gain
+    max_misses: int = 2  # sets of trials that gain nothing, before it stops adding
     temperature: float = 0.01  # at the start, as a share of the level
     lowest_level: float = 0.8  # times the MLU that is to be beaten
 
@@ -26,3 +27,4 @@ class MetricParameters(NamedTuple):
 
 
 DEFAULTS = MetricParameters()
+GUIDED = DEFAULTS._replace(trials=5, ranked_share=1.0)  # its first choices are better

@@ -8,13 +8,27 @@ from typing import NamedTuple
 import numpy as np
 from numba import boolean, int64
 
-from enero.search.metrics.candidates import Candidates, estimate, set_prices
+from enero.search.metrics.candidates import Candidates, estimate
+from enero.search.metrics.guide import rank
+from enero.search.metrics.guide_weights import GuideWeights
 from enero.search.metrics.limits import UNCHANGED
 from enero.search.metrics.parameters import MetricParameters
-from enero.search.metrics.rules import NO_CHANGE, by_busy_link, by_estimate
-from enero.search.metrics.state import MetricState, copy, draw, mlu_of, overload, reroute, restore
+from enero.search.metrics.prices import set_prices
+from enero.search.metrics.rules import NO_CHANGE, by_busy_link, by_merit
+from enero.search.metrics.state import (
+    MetricState,
+    Routing,
+    copy,
+    copy_routing,
+    draw,
+    mlu_of,
+    overload,
+    reroute,
+    restore,
+)
 from enero.support.compiled import inline_kernel, tight_kernel
 
+_NEXT_LEVEL = 0.9  # times the MLU
 _SCALARS = np.dtype(
     [
         ("by_mlu", np.bool_),
@@ -34,13 +48,15 @@ class Annealing(NamedTuple):
     best: np.ndarray
     accepted: np.ndarray
     wanted: np.ndarray
+    routing: Routing  # under the accepted values: copying it back is quicker than rerouting
     scalars: np.ndarray
 
     @classmethod
     def of(cls, state: MetricState, budget: int, goal: float, by_mlu: bool) -> "Annealing":
-        """The score is the MLU, or else the overload at the state's level."""
+        """The score is the MLU, or else the overload at the state's level. The goal is an MLU."""
         scalars = np.array([(by_mlu, goal, budget, np.inf, 0, 0.0, -1)], _SCALARS)
-        return cls(state.values.copy(), state.values.copy(), state.values.copy(), scalars)
+        routing = Routing(*(array.copy() for array in state.routing))
+        return cls(state.values.copy(), state.values.copy(), state.values.copy(), routing, scalars)
 
 
 @tight_kernel
@@ -49,6 +65,7 @@ def ruin_and_recreate(
     candidates: Candidates,
     run: Annealing,
     parameters: MetricParameters,
+    guide: GuideWeights,
     until: int,
     heat: float,
 ) -> None:
@@ -60,17 +77,14 @@ def ruin_and_recreate(
         if step.misses < 0:
             _begin_step(state, run, parameters, heat)
             trials *= draw(state) >= parameters.perturb_chance
-        circuit, value = _best_change(state, candidates, parameters, trials)
+        circuit, value = _best_change(state, candidates, parameters, guide, trials)
         if circuit >= 0:
             run.wanted[circuit] = value
             restore(state, run.wanted)
         step.misses += circuit < 0
         reached = np.sqrt(_offer(run, state))
         if step.misses >= parameters.max_misses or scalars.changes >= step.budget:
-            step.misses = -1
-            if reached < step.to_beat:
-                copy(state.values, run.accepted)
-            restore(state, run.accepted)
+            _end_step(state, run, reached < step.to_beat)
 
 
 @inline_kernel
@@ -93,6 +107,22 @@ def _begin_step(
 
 
 @inline_kernel
+def _end_step(state: MetricState, run: Annealing, is_accepted: bool) -> None:
+    if is_accepted:
+        copy(state.values, run.accepted)
+        copy_routing(state.routing, run.routing)
+    else:
+        copy(run.accepted, state.values)
+        copy_routing(run.routing, state.routing)
+        copy(run.routing.lengths, state.trial.lengths)
+        state.scalars[0].changes = 0
+        for value in state.values:
+            state.scalars[0].changes += value != UNCHANGED
+    state.scalars[0].work += (2 * run.routing.distances.size + run.routing.through.size) // 20
+    run.scalars[0].misses = -1
+
+
+@inline_kernel
 def _ruin(state: MetricState, wanted: np.ndarray, count: int) -> None:
     """`wanted` becomes the state's values, less so many changes at random."""
     left = state.scalars[0].changes
@@ -106,18 +136,24 @@ def _ruin(state: MetricState, wanted: np.ndarray, count: int) -> None:
 
 @tight_kernel
 def _best_change(
-    state: MetricState, candidates: Candidates, parameters: MetricParameters, trials: int
+    state: MetricState,
+    candidates: Candidates,
+    parameters: MetricParameters,
+    guide: GuideWeights,
+    trials: int,
 ) -> tuple[int, int]:
     """The best of the trials, if any lowers the overload. With no trials, a change at random."""
     best, lowest = (int64(-1), int64(0)), overload(state, state.routing.loads) * (1 - 1e-9)
-    scenario, matrix = set_prices(state, candidates)
-    estimated = int(trials * parameters.estimated_share)
-    if estimated:
-        estimate(state, candidates, scenario, matrix, parameters.estimated_destinations)
+    set_prices(state, candidates.prices)
+    ranked = int(trials * parameters.ranked_share)
+    if ranked:
+        estimate(state, candidates, parameters)
+        if len(guide.hidden):
+            rank(state, candidates, guide)
     for turn in range(max(trials, 1)):
-        change = by_estimate(state, candidates, parameters) if turn < estimated else NO_CHANGE
+        change = by_merit(state, candidates, parameters) if turn < ranked else NO_CHANGE
         if change[0] < 0:
-            change = by_busy_link(state, candidates, scenario, matrix, parameters.stray_chance)
+            change = by_busy_link(state, candidates.prices, parameters.stray_chance)
         if not trials:
             return change
         if change[0] >= 0:
@@ -131,13 +167,17 @@ def _best_change(
 @tight_kernel
 def _offer(run: Annealing, state: MetricState) -> float:
     """Keep the state's values if they are the best yet. Returns the overload."""
-    best, changes = run.scalars[0], state.scalars[0].changes
-    total = overload(state, state.routing.loads)
-    score = max(mlu_of(state, state.routing.loads) if best.by_mlu else total, best.goal)
+    best, changes, loads = run.scalars[0], state.scalars[0].changes, state.routing.loads
+    total, mlu = overload(state, loads), mlu_of(state, loads)
+    if not total and not best.by_mlu and mlu > best.goal:  # the level was too easy
+        state.scalars[0].level = _NEXT_LEVEL * mlu
+        total, best.score, best.to_beat = overload(state, loads), np.inf, np.inf
+    floor = best.goal if best.by_mlu else 0.0
+    score = max(mlu if best.by_mlu else total, floor)
     is_smaller = score <= best.score * (1 + 1e-10) and changes < best.changes
     if total < np.inf and (score < best.score * (1 - 1e-10) or is_smaller):
         best.score, best.changes = score, changes
         copy(state.values, run.best)
-        if score <= best.goal:
+        if score <= floor:
             best.budget = changes - 1
     return total

@@ -3,8 +3,10 @@
 import numpy as np
 from numba import int64
 
-from enero.search.metrics.candidates import Candidates, slack_of
+from enero.search.metrics.candidates import Candidates
+from enero.search.metrics.diversions import slack_of
 from enero.search.metrics.parameters import MetricParameters
+from enero.search.metrics.prices import NEAR, Prices
 from enero.search.metrics.state import MetricState, draw, tree_of
 from enero.support.compiled import inline_kernel, tight_kernel
 
@@ -13,42 +15,41 @@ _MOST_DRAWS = 40
 
 
 @tight_kernel
-def by_estimate(
+def by_merit(
     state: MetricState, candidates: Candidates, parameters: MetricParameters
 ) -> tuple[int, int]:
-    """The untried candidate with the highest estimated gain, give or take a few."""
-    gains, best = candidates.gains[: candidates.size[0]], -1
-    for row in range(len(gains)):
-        if gains[row] > (gains[best] if best >= 0 else 0.0):
+    """The untried candidate with the highest merit, give or take a few."""
+    merits, best = candidates.merits[: candidates.size[0]], -1
+    for row in range(len(merits)):
+        if merits[row] > (merits[best] if best >= 0 else 0.0):
             if draw(state) < parameters.skip_chance:
-                gains[row] *= draw(state)
+                merits[row] *= draw(state)
             else:
                 best = row
     if best < 0:
         return NO_CHANGE
-    for row in range(len(gains)):
+    for row in range(len(merits)):
         if candidates.circuits[row] == candidates.circuits[best]:
-            gains[row] *= parameters.same_circuit_factor
-    gains[best] = 0.0
-    state.scalars[0].work += len(gains) // 4
+            merits[row] *= parameters.same_circuit_factor
+    merits[best] = 0.0
+    state.scalars[0].work += len(merits) // 4
     return candidates.circuits[best], candidates.values[best]
 
 
 @tight_kernel
-def by_busy_link(
-    state: MetricState, candidates: Candidates, scenario: int, matrix: int, stray_chance: float
-) -> tuple[int, int]:
+def by_busy_link(state: MetricState, prices: Prices, stray_chance: float) -> tuple[int, int]:
     """Turn some of a busy link's traffic away, at its tail or at a node before it.
 
     That raises the busy link. By `stray_chance`, it raises a link before or after it, or lowers
     the other way, which moves other traffic with it.
     """
-    graph, limits = state.graph, state.limits
-    busy = _busy_link(state, candidates.prices, state.routing.loads[scenario, :, matrix])
+    graph, limits, case = state.graph, state.limits, prices.scalars[0]
+    loads, nodes = state.routing.loads[case.scenario, :, case.matrix], len(graph.leave_at) - 1
+    busy = _busy_link(state, prices.links[:, NEAR], loads)
     if draw(state) < stray_chance / 4:  # so that no change is out of reach
         busy = int64(draw(state) * len(graph.tails))
     for _ in range(_MOST_DRAWS):
-        tree = tree_of(state, scenario, int(draw(state) * len(candidates.orders)))
+        tree = tree_of(state, case.scenario, int(draw(state) * nodes))
         if slack_of(tree, busy) != 0:
             continue
         node, link = graph.tails[busy], busy

@@ -14,8 +14,9 @@ import numpy as np
 from enero.network.paths import by_segment
 from enero.network.topology import Metrics, Topology, Tunnels
 from enero.search.metrics.candidates import Candidates
+from enero.search.metrics.guide_weights import NO_GUIDE, GuideWeights
 from enero.search.metrics.limits import UNCHANGED, MetricLimits
-from enero.search.metrics.parameters import DEFAULTS, MetricParameters
+from enero.search.metrics.parameters import MetricParameters
 from enero.search.metrics.ruin_recreate import Annealing, ruin_and_recreate
 from enero.search.metrics.state import MetricState, restore
 from enero.search.scenarios import Down
@@ -60,7 +61,9 @@ class MetricProblem:
     worst_failure: float  # the MLU that protection allows, or 0
     judge: Judge
     seed: int
-    parameters: MetricParameters = DEFAULTS
+    parameters: MetricParameters
+    guide: GuideWeights
+    effort: float  # times the usual work
 
 
 def usual_work(topology: Topology) -> float:
@@ -78,7 +81,7 @@ def search_metrics(problem: MetricProblem, unchanged: Judged, deadline: Deadline
     rounds, parameters = _Rounds(problem, unchanged), problem.parameters
     early = deadline.share(_ROUNDS_SHARE if problem.may_change_tunnels else 0.95)
     usual = usual_work(problem.topology)
-    work = min(usual, 0.5 * early.seconds_left() * WORK_A_SECOND)
+    work = min(problem.effort * usual, 0.5 * early.seconds_left() * WORK_A_SECOND)
     while True:
         # A short time allows fewer rounds, not shorter ones: those would find nothing.
         before, count = rounds.best, math.ceil(parameters.rounds * min(work / usual, 1))
@@ -135,10 +138,8 @@ class _Rounds:
             # A tunnel moves so much traffic whatever the link, so large links need more of them.
             state.importance[:] = problem.topology.capacities / problem.topology.capacities.mean()
             state.scalars["level"] = self._aim * rng.uniform(parameters.lowest_level, 1)
-            run = Annealing.of(state, problem.budget, 0.0, by_mlu=False)
-        else:
-            run = Annealing.of(state, problem.budget, problem.goal, by_mlu=True)
-        anneal(state, run, parameters, (1 - share) * work, deadline.share(1 - share))
+        run = Annealing.of(state, problem.budget, problem.goal, not problem.may_change_tunnels)
+        anneal(state, run, parameters, (1 - share) * work, deadline.share(1 - share), problem.guide)
         self.consider(run.best, tunnels, share * work, deadline)
 
     def consider(
@@ -200,9 +201,10 @@ def anneal(
     parameters: MetricParameters,
     work: float,
     deadline: Deadline,
+    guide: GuideWeights = NO_GUIDE,
 ) -> None:
     """Cool from hot to cold over so much work."""
     candidates, allowance = Candidates.of(state), allow(state, deadline, work)
     while run.scalars["budget"][0] > 0 and (spent := allowance.spent(state)) < 1:
         until = allowance.next_stop(state, slices=6)
-        ruin_and_recreate(state, candidates, run, parameters, until, 1 - spent)
+        ruin_and_recreate(state, candidates, run, parameters, guide, until, 1 - spent)

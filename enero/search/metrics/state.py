@@ -213,5 +213,14 @@ def draw(state: MetricState) -> float:
 
 @inline_kernel
 def copy(source: np.ndarray, target: np.ndarray) -> None:
-    for index in range(len(source)):
-        target[index] = source[index]
+    for index in range(source.size):
+        target.flat[index] = source.flat[index]
+
+
+@tight_kernel
+def copy_routing(source: Routing, target: Routing) -> None:
+    copy(source.lengths, target.lengths)
+    copy(source.distances, target.distances)
+    copy(source.next_links, target.next_links)
+    copy(source.through, target.through)
+    copy(source.loads, target.loads)

@@ -54,6 +54,7 @@ def _row(registry: Registry, version: ModelVersion, aliases: dict[str, str]) -> 
         "scored_on": split,
         "dataset": dataset,
         "gaps": gaps,
+        "plan_gain": float(tags["plan_gain"]) if "plan_gain" in tags else None,
         "decision": tags.get("decision"),
         "reason": tags.get("reason"),
         "run": run_link(state, run.info.run_id) if run else None,

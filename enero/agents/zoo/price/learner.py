@@ -13,9 +13,9 @@ from enero.agents.base import Instances
 from enero.agents.episode.batch import Observation
 from enero.agents.episode.candidates import candidates
 from enero.agents.episode.features import FEATURE_COUNT, link_features
-from enero.agents.guide.inference import LOG_PRICE_LIMIT
 from enero.agents.zoo.price.policy import PricePolicy
 from enero.network.paths import PathTable
+from enero.search.inference import LOG_PRICE_LIMIT
 from enero.settings import Settings
 
 

@@ -5,14 +5,14 @@ import numpy as np
 from enero.agents.base import Policy
 from enero.agents.episode.batch import EpisodeRules, Observation
 from enero.agents.episode.features import link_features
-from enero.agents.guide.inference import (
+from enero.network.paths import PathTable
+from enero.search.inference import (
     LOG_PRICE_LIMIT,
     EncoderWeights,
     affine,
     encoder_states,
     with_bias,
 )
-from enero.network.paths import PathTable
 from enero.support.stored import Arrays
 
 

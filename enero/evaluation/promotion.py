@@ -4,14 +4,14 @@ import zlib
 from pathlib import Path
 
 import pandas as pd
-from mlflow.entities.model_registry import ModelVersion
 
 from enero.agents.catalogue import Model
 from enero.datasets.store import Network, read_split, split_hash
 from enero.evaluation.gate import Verdict, judge_challenger, judge_episode, judge_first
+from enero.evaluation.plans import plan_headline, score_plans
 from enero.evaluation.scores import all_methods, budget_rows, episode_rows, model_methods, score
-from enero.settings import PromoteSettings
-from enero.tracking.registry import CHAMPION, ROLLED_BACK, Registry
+from enero.settings import PlanSettings, PromoteSettings
+from enero.tracking.registry import CHAMPION, ROLLED_BACK, ModelVersion, Registry
 
 
 def submit(
@@ -20,27 +20,37 @@ def submit(
     scores: pd.DataFrame | None,
     heldout: Path,
     settings: PromoteSettings,
+    planning: PlanSettings | None = None,
+    plans: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
-    """The decision and its reason. A model for one topology has no held-out `scores`."""
+    """The decision and its reason. A model for one topology has no held-out `scores`.
+
+    Its `plans` are made here unless they are given, as they are not by the first release's flows.
+    """
     if scores is None:
         reason = "Its weights belong to one topology, so it cannot be promoted for unseen networks."
         registry.record(version, "refused", reason, {})
         if (later := heldout.with_name("later")).exists():
             _record_own_score(registry, version, later)
         return "refused", reason
-    facts = {"dataset.heldout": split_hash(heldout)}
-    return challenge(registry, version, scores, read_split(heldout), settings, facts)
+    facts, networks = {"dataset.heldout": split_hash(heldout)}, read_split(heldout)
+    planning = planning or PlanSettings()
+    if plans is None:
+        plans = score_plans(networks, {"full": registry.model(version), "search": None}, planning)
+    return challenge(registry, version, plans, scores, networks, settings, planning, facts)
 
 
 def challenge(
     registry: Registry,
     challenger: ModelVersion,
+    plans: pd.DataFrame,
     scores: pd.DataFrame,
     heldout: list[Network],
     settings: PromoteSettings,
+    planning: PlanSettings,
     facts: dict[str, str],
 ) -> tuple[str, str]:
-    """The decision and its reason. `scores` are the challenger's, on `heldout`.
+    """The decision and its reason. `plans` and `scores` are the challenger's, on `heldout`.
 
     `facts` about the comparison are recorded beside the decision. Under `dataset.heldout` they name
     the data, and the gaps on it are then recorded too.
@@ -51,17 +61,22 @@ def challenge(
         if settled := _settled(registry, challenger, champion):
             return settled
         if champion is None:
-            verdict = judge_first(scores, settings)
+            verdict = judge_first(plans, scores, settings)
         else:
             # The champion's stored figures may come from other data, so it is scored again.
             budgets = budget_rows(scores)["max_tunnels"].unique().tolist()
-            today = score(heldout, model_methods("champion", registry.model(champion), budgets))
+            model = registry.model(champion)
+            today = score(heldout, model_methods("champion", model, budgets))
+            rival = score_plans(heldout, {"champion": model}, planning)
             _record_score(registry, champion, today, "champion", "heldout", facts)
-            verdict = judge_challenger(pd.concat([scores, today]), settings)
+            verdict = judge_challenger(
+                pd.concat([plans, rival]), pd.concat([scores, today]), settings
+            )
         if champion is None and (lost := registry.aliases().get(CHAMPION)):
             note = f"The files of the champion, version {lost}, are gone, so it was no rival."
             verdict = verdict._replace(reason=f"{verdict.reason} {note}")
         against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
+        facts = facts | {"plan_gain": str(plan_headline(plans)["plan_gain"])}
         return _decide(registry, challenger, verdict, against, facts), verdict.reason
 
 

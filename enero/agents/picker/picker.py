@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enero.agents.guide.features import MOVE_FEATURES, observe
-from enero.agents.guide.inference import EncoderWeights, affine, encoder_states, with_bias
-from enero.agents.guide.shortlist import shortlist
+from enero.agents.picker.features import MOVE_FEATURES, observe
+from enero.agents.picker.shortlist import shortlist
+from enero.search.inference import EncoderWeights, affine, encoder_states, with_bias
 from enero.search.segments import Moves, route_in
 from enero.search.state import State, apply, mlu_of
 from enero.support.compiled import kernel

@@ -1,0 +1,1 @@
+"""The picker, which chooses tunnels within a budget."""
