@@ -111,28 +111,36 @@ class Trainer:
     def iterate(self, history: list[dict[str, float]]) -> dict[str, float]:
         """The iteration that follows `history`."""
         iteration, started, cpu = len(history) - 1, time.perf_counter(), time.process_time()
-        metrics = self.agent.iterate(iteration, self._generators[0])
-        spent = {"total/steps": metrics.pop("steps"), CPU_SECONDS: time.process_time() - cpu}
-        metrics["speed/steps_per_second"] = spent["total/steps"] / (time.perf_counter() - started)
-        with ThreadPoolExecutor() as pool:  # both spend their time in kernels, so two cores help
-            others = zip((self._picker, self._guide), self._generators[1:], strict=True)
-            for job in [
-                pool.submit(x.iterate, iteration, self._training, rng) for x, rng in others if x
-            ]:
-                metrics |= job.result()
+        for_agent, for_picker, for_guide = self._generators
+        with ThreadPoolExecutor() as pool:  # the picker takes as long as the other two
+            picking = self._picker and pool.submit(
+                self._picker.iterate, iteration, self._training, for_picker
+            )
+            metrics = self.agent.iterate(iteration, for_agent)
+            seconds = time.perf_counter() - started
+            # The agent has one thread, so any CPU time beyond the clock's is the picker's.
+            cpu = min(time.process_time() - cpu, seconds)
+            spent = {"total/steps": metrics.pop("steps"), CPU_SECONDS: cpu}
+            metrics["speed/steps_per_second"] = spent["total/steps"] / seconds
+            metrics |= (
+                self._guide.iterate(iteration, self._training, for_guide) if self._guide else {}
+            )
+            metrics |= picking.result() if picking else {}
         spent["total/seconds"] = time.perf_counter() - started
         return metrics | {key: history[-1].get(key, 0) + value for key, value in spent.items()}
 
     def validate(self, model: Model) -> dict[str, float]:
         trained_on = {network.name for network in self.agent.networks}
         own = [network for network in self._validation if network.name in trained_on]
-        budgets = self._settings.picker.budgets
-        if self._picker or not self._picker_scores:
-            self._picker_scores = validate_picker(model.picker, self._validation, budgets)
-        scores = validate_policy(model.policy, own) | self._picker_scores
-        if self._guide and model.guide:
-            scores |= validate_guide(model.guide, self._states)
-        return scores
+        with ThreadPoolExecutor() as pool:
+            playing = pool.submit(validate_policy, model.policy, own)
+            if self._picker or not self._picker_scores:
+                budgets = self._settings.picker.budgets
+                self._picker_scores = validate_picker(model.picker, self._validation, budgets)
+            guided = (
+                validate_guide(model.guide, self._states) if self._guide and model.guide else {}
+            )
+            return playing.result() | self._picker_scores | guided
 
     @cached_property
     def _states(self) -> list[tuple[Topology, Lesson]]:

@@ -72,7 +72,7 @@ def test_it_learns_to_rank_better_than_the_estimate(networks, tiny_data):
 def test_ppo_favours_the_episodes_that_ended_lower(networks):
     learner = GuideLearner(tiny_settings(train__guide__ppo_from=0, train__guide__episodes=8))
     assert "guide/surrogate" in learner.iterate(0, networks, np.random.default_rng(0))
-    batch = learner._episodes(0, networks[0], learner.export(), np.random.default_rng(1))
+    batch = learner._episodes(0, networks[1], learner.export(), np.random.default_rng(2))
     losses, advantages = [float(learner._improve(*batch)[0]) for _ in range(20)], batch[-1]
     assert losses[0] == pytest.approx(-advantages.mean(), abs=1e-4)  # every ratio starts at 1
     clipped = -advantages.mean() - 0.2 * np.abs(advantages).mean()
