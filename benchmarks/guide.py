@@ -70,7 +70,8 @@ def compare(networks: Networks, arguments: argparse.Namespace) -> pd.DataFrame:
     job["protect"], rows = arguments.case == "protect", []
     for name, topology, volumes in networks:
         planner = enero.Planner(topology, model=arguments.model)
-        planner.optimize(volumes[0], time_limit=0.01, **job)  # loads the compiled code
+        for traffic in (volumes[0], volumes[[0, 0]]):  # loads the compiled code
+            planner.optimize(traffic, time_limit=0.01, **job)
         for seed in range(arguments.matrices):
             traffic, rng = volumes[seed % len(volumes)], np.random.default_rng(seed)
             if arguments.case == "series":

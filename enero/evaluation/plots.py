@@ -53,7 +53,7 @@ def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
 
 def plan_gains(path: Path, plans: pd.DataFrame, title: str) -> None:
     names = plans["topology"].unique()
-    figure = Figure((max(9, 1.2 * len(names)), 4.5), layout="constrained")
+    figure = Figure((max(9, 1.5 * len(names)), 4.5), layout="constrained")
     axes, budgets = figure.add_subplot(), plans.groupby(BUDGET, sort=False)
     width = 0.8 / len(budgets)
     for slot, (budget, rows) in enumerate(budgets):
