@@ -40,6 +40,7 @@ def judge_challenger(
         elif change.mean() > settings.topology_margin + _ROUNDING:
             objections.append(f"It is worse on average {task}, past the margin.")
     passed = any(verdict.passed for verdict in verdicts) and not objections
+    verdicts.sort(key=lambda verdict: verdict.passed != passed)  # what decided comes first
     return Verdict(passed, " ".join([verdict.reason for verdict in verdicts] + objections))
 
 
