@@ -41,7 +41,7 @@ def gate_inputs(model, heldout):
     planning = settings.evaluate.plans
     plans = score_plans(heldout, {"full": model, "search": None}, planning)
     scores = score(heldout, all_methods(model, hand_made_model(0), [3], seed=0))
-    return plans, scores, heldout, settings.promote, planning, {}
+    return scores, heldout, settings.promote, {}, planning, plans
 
 
 @pytest.fixture

@@ -23,38 +23,38 @@ def submit(
     planning: PlanSettings | None = None,
     plans: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
-    """The decision and its reason. A model for one topology has no held-out `scores`.
-
-    Its `plans` are made here unless they are given, as they are not by the first release's flows.
-    """
+    """The decision and its reason. A model for one topology has no held-out `scores`."""
     if scores is None:
         reason = "Its weights belong to one topology, so it cannot be promoted for unseen networks."
         registry.record(version, "refused", reason, {})
         if (later := heldout.with_name("later")).exists():
             _record_own_score(registry, version, later)
         return "refused", reason
-    facts, networks = {"dataset.heldout": split_hash(heldout)}, read_split(heldout)
-    planning = planning or PlanSettings()
-    if plans is None:
-        plans = score_plans(networks, {"full": registry.model(version), "search": None}, planning)
-    return challenge(registry, version, plans, scores, networks, settings, planning, facts)
+    facts = {"dataset.heldout": split_hash(heldout)}
+    return challenge(
+        registry, version, scores, read_split(heldout), settings, facts, planning, plans
+    )
 
 
 def challenge(
     registry: Registry,
     challenger: ModelVersion,
-    plans: pd.DataFrame,
     scores: pd.DataFrame,
     heldout: list[Network],
     settings: PromoteSettings,
-    planning: PlanSettings,
     facts: dict[str, str],
+    planning: PlanSettings | None = None,
+    plans: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
     """The decision and its reason. `plans` and `scores` are the challenger's, on `heldout`.
 
     `facts` about the comparison are recorded beside the decision. Under `dataset.heldout` they name
-    the data, and the gaps on it are then recorded too.
+    the data, and the gaps on it are then recorded too. The first release's flows give neither
+    `planning` nor `plans`.
     """
+    planning = planning or PlanSettings()
+    if plans is None:
+        plans = score_plans(heldout, {"full": registry.model(challenger), "search": None}, planning)
     with registry.locked():
         champion = registry.champion()
         _record_score(registry, challenger, scores, "policy", "heldout", facts)
