@@ -8,7 +8,6 @@ The networks are the held-out and test splits, or those of REPETITA's that no mo
 
 import argparse
 import time
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,11 +15,9 @@ import pandas as pd
 import topohub
 
 import enero
-from benchmarks.cases import find_cases
+from benchmarks.unseen import Networks, mean_interval, repetita_networks
 from enero.datasets.generated import link_speeds
 from enero.datasets.store import read_split
-from enero.inputs.options import AS_WRITTEN
-from enero.inputs.sources import as_series, as_topology
 from enero.network.paths import PathTable
 from enero.network.topology import Link, Topology
 from enero.settings import load_settings
@@ -30,22 +27,11 @@ CASES = ("plain", "protect", "series", "large")
 _LARGE = ("gabriel/200/0", "gabriel/225/0", "gabriel/250/0", "gabriel/300/0")
 _SERIES, _NOISE = 24, 0.3
 
-Networks = Iterator[tuple[str, Topology, np.ndarray]]
-
 
 def unseen_networks() -> Networks:
     for split in ("heldout", "test"):
         for network in read_split(DATA / split):
             yield network.name, network.topology, network.volumes
-
-
-def repetita_networks(folder: Path) -> Networks:
-    trained_on = load_settings().data.train.topologies
-    for graph, matrices in find_cases(folder, None).items():
-        if graph.stem not in trained_on:
-            topology = as_topology(graph, AS_WRITTEN)
-            volumes = [as_series(matrix, topology, AS_WRITTEN).volumes for matrix in matrices]
-            yield graph.stem, topology, np.concatenate(volumes)
 
 
 def large_networks(matrices: int) -> Networks:
@@ -108,8 +94,7 @@ def main() -> None:
         mlus = part.pivot(index=["topology", "matrix"], columns="method", values="mlu")
         change, cpu = mlus["full"] - mlus["search"], part.groupby("method")["cpu"].sum()
         # With few plans for each network, resampling within networks would give too narrow a range.
-        means = np.random.default_rng(0).choice(change, (10_000, len(change))).mean(axis=1)
-        low, high = np.quantile(means, [0.025, 0.975])
+        low, high = mean_interval(change)
         cells = f"{mlus['search'].mean():.4f} | {mlus['full'].mean():.4f} | {change.mean():+.4f}"
         interval, ratio = f"{low:+.4f} to {high:+.4f}", f"{cpu['full'] / cpu['search']:.2f}"
         print(

@@ -16,31 +16,25 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from benchmarks.cases import BUDGETS, find_cases, use_one_core
+from benchmarks.cases import BUDGETS, use_one_core
+from benchmarks.unseen import mean_interval, repetita_networks
 from enero.agents.catalogue import Model
 from enero.bounds.lower_bound import lower_bound
-from enero.datasets.facts import operator_of
 from enero.datasets.store import Network, read_split
-from enero.inputs.sources import as_series, as_topology
 from enero.planning.job import Start, build_problem
 from enero.planning.methods import Stopwatch, search_from_policy, solve
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
 from enero.planning.warmup import load_method
 from enero.search.stopping import Deadline
-from enero.settings import load_settings
 
 
 def networks(repetita: Path | None) -> Iterator[tuple[str, Network]]:
     for split in ("heldout", "test"):
         yield from ((split, network) for network in read_split(Path("data") / split))
-    trained = {operator_of(name) for name in load_settings().data.train.topologies}
-    for graph, matrices in find_cases(repetita, None).items() if repetita else ():
-        if operator_of(graph.stem) not in trained:
-            topology = as_topology(graph)
-            volumes = np.stack([as_series(path, topology).volumes[0] for path in matrices])
-            bounds = np.array([lower_bound(topology, matrix).value for matrix in volumes])
-            yield "repetita", Network(graph.stem, topology, "ecmp", volumes, bounds)
+    for name, topology, volumes in repetita_networks(repetita) if repetita else ():
+        bounds = np.array([lower_bound(topology, matrix).value for matrix in volumes])
+        yield "repetita", Network(name, topology, "ecmp", volumes, bounds)
 
 
 def run(
@@ -65,8 +59,7 @@ def run(
 def summary(rows: pd.DataFrame) -> pd.Series:
     """Budgets on one matrix are not independent, so matrices are what is resampled."""
     change = (rows["learned"] - rows["plain"]).groupby([rows["topology"], rows["matrix"]]).mean()
-    resampled = np.random.default_rng(0).choice(change, (10_000, len(change))).mean(axis=1)
-    low, high = np.quantile(resampled, [0.025, 0.975])
+    low, high = mean_interval(change)
     means = rows[["learned", "plain", "learned_cpu", "plain_cpu"]].mean().to_dict()
     return pd.Series(
         {"matrices": len(change), **means, "change": change.mean(), "low": low, "high": high}
