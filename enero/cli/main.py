@@ -7,6 +7,7 @@ import typer
 
 from enero.cli.adapt import adapt
 from enero.cli.export import export
+from enero.cli.import_model import import_model
 from enero.cli.init import init
 from enero.cli.inspect import inspect
 from enero.cli.optimize import optimize
@@ -31,6 +32,7 @@ for command in (
     report,
     export,
     adapt,
+    import_model,
     init,
     ui,
     schedule,

@@ -38,6 +38,8 @@ def trials(settings: Settings) -> list[Trial]:
             "params.yaml, compare.entries: There are none. Give some, such as "
             "{price: {agent.name: price}, dqn: {agent.name: dqn}}."
         )
+    for name in (name for name in compare.models if name in (*compare.entries, *RULES)):
+        raise InputError(f"params.yaml, compare.models: An entry or rule is {name!r}. Rename it.")
     common: dict = {"cpu_seconds": compare.cpu_seconds, "start_from": None, "guide.frozen": None}
     if compare.cpu_seconds:
         common |= {"iterations": 10**6, "chunk_iterations": 1000}
@@ -63,12 +65,17 @@ def require_distinct(planned: list[Trial], run_ids: list[str]) -> None:
 
 
 def score_trial(
-    trial: Trial, model: Model, untrained: Model, splits: dict[str, list[Network]]
+    trial: Trial, model: Model, untrained: Model | None, splits: dict[str, list[Network]]
 ) -> pd.DataFrame:
     """The episode alone. The rules without learning play the trial's own episode."""
     methods, frames = all_methods(model, untrained, [], trial.seed), []
     for split in ("heldout", "later") if model.policy.general else ("later",):
         networks = [each for each in splits[split] if model.policy.fits(each.table)]
+        if not networks:
+            raise InputError(
+                f"params.yaml, compare.models: {trial.entry!r} has weights for one topology, "
+                "which this workspace does not train on. Remove it."
+            )
         frames.append(score(networks, methods).assign(split=split))
     return pd.concat(frames).assign(entry=trial.entry, seed=trial.seed)
 
@@ -129,15 +136,15 @@ def summarise(scores: pd.DataFrame, curves: pd.DataFrame, seed: int) -> pd.DataF
     """A row an entry, lowest gap first, then the rules. Gaps are interquartile means.
 
     An entry that cannot play unseen topologies is scored on unseen matrices of its own. The table
-    only reports: `choose` picks the winner.
+    only reports: `choose` picks the winner. A model that came trained has no curve.
     """
     rows, ends = [], curves.groupby(["entry", "seed"]).last().groupby("entry").mean()
     splits = scores.groupby("entry", sort=False)["split"].first()
     for entry, split in splits.items():
         own = scores[(scores["entry"] == entry) & (scores["split"] == split)]
         methods = dict(iter(own.groupby("method")))
-        baselines = {name: _iqm(methods[name]) for name in ("untrained", "random")}
-        effort = ends.loc[str(entry), ["iteration", "cpu_seconds"]]
+        baselines = {x: _iqm(methods[x]) for x in ("untrained", "random") if x in methods}
+        effort = ends.reindex([entry]).iloc[0][["iteration", "cpu_seconds"]]
         rows.append({**_row(str(entry), methods["policy"], seed), **baselines, **effort})
     rows.sort(key=lambda row: (row["split"] != "heldout", row["gap"]))
     first = scores[(scores["entry"] == rows[0]["entry"]) & (scores["split"] == rows[0]["split"])]
@@ -156,9 +163,9 @@ def markdown(table: pd.DataFrame) -> str:
     for row in table.to_dict("records"):
         cells = [row["entry"].replace("|", r"\|"), row["split"], f"{row['gap']:.1%}"]
         cells.append(f"{row['low']:.1%} to {row['high']:.1%}")
-        learned = [f"{row[key]:.1%}" for key in ("untrained", "random")]
-        learned += [f"{row[key]:.0f}" for key in ("iteration", "cpu_seconds")]
-        lines.append(f"| {' | '.join(cells + (learned if row['learned'] else [''] * 4))} |")
+        forms = {"untrained": ".1%", "random": ".1%", "iteration": ".0f", "cpu_seconds": ".0f"}
+        cells += ["" if pd.isna(row[key]) else f"{row[key]:{form}}" for key, form in forms.items()]
+        lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
 
 

@@ -37,7 +37,9 @@ def model_methods(name: str, model: Model, budgets: Sequence[int]) -> Methods:
     return {(name, 0): episode, **{(name, budget): partial(picked, budget) for budget in budgets}}
 
 
-def all_methods(model: Model, untrained: Model, budgets: Sequence[int], seed: int) -> Methods:
+def all_methods(
+    model: Model, untrained: Model | None, budgets: Sequence[int], seed: int
+) -> Methods:
     def by_rule(rule: Callable, network: Network) -> list[Tunnels]:
         return play(network.table, network.volumes, model.policy.rules, rule).plans()
 
@@ -47,7 +49,7 @@ def all_methods(model: Model, untrained: Model, budgets: Sequence[int], seed: in
     return {
         **{("igp", budget): lambda net: [{} for _ in net.volumes] for budget in (0, *budgets)},
         ("random", 0): lambda network: by_rule(at_random(np.random.default_rng(seed)), network),
-        **model_methods("untrained", untrained, budgets),
+        **(model_methods("untrained", untrained, budgets) if untrained else {}),
         ("greedy_mlu", 0): partial(by_rule, greedy_on_mlu),
         ("greedy_potential", 0): partial(by_rule, greedy_on_potential),
         **{("greedy_potential", budget): partial(greedily, budget) for budget in budgets},

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from enero.agents.catalogue import load_model, save_model
+from enero.agents.catalogue import Model, load_model, save_model
 from enero.datasets.store import read_split
 from enero.evaluation import comparison
 from enero.evaluation.comparison import Trial, choose, interquartile_mean, validation_scores
@@ -14,12 +14,12 @@ from enero.evaluation.plots import comparison_plot
 from enero.evaluation.promotion import submit
 from enero.evaluation.scores import all_methods, score
 from enero.pipeline.runner import RunAll, Runner, open_pool
-from enero.pipeline.training import RETRIES, chunk_step, train_run
+from enero.pipeline.training import RETRIES, chunk_step, train_run, with_start_fetched
 from enero.settings import Settings
 from enero.support.stored import write_bytes
 from enero.support.workspace import DATA, REPORTS, pipeline_state
 from enero.tracking import remote
-from enero.tracking.registry import Registry
+from enero.tracking.registry import Registry, fetch_model
 from enero.tracking.runs import TrackedRun, running
 from enero.tracking.store import experiment_id, explaining_failures, open_client, run_link
 from enero.training.checkpoints import CPU_SECONDS, VALIDATION_GAPS
@@ -32,9 +32,14 @@ _GAP = VALIDATION_GAPS["policy"]
 @explaining_failures()
 def compare(settings: Settings, runner: Runner) -> None:
     state, folder, trials = pipeline_state(), REPORTS / "compare", comparison.trials(settings)
+    trials = [x._replace(settings=with_start_fetched(state, x.settings)) for x in trials]
     runs = [(trial, open_run(state / "checkpoints", trial.settings, DATA)[0]) for trial in trials]
     comparison.require_distinct(trials, [run.id for _, run in runs])
     splits = {split: read_split(DATA / split) for split in ("heldout", "later")}
+    given = [  # first, so that a wrong path costs no training
+        comparison.score_trial(Trial(name, 0, settings), _given(state, model), None, splits)
+        for name, model in settings.compare.models.items()
+    ]
     parent = TrackedComparison(state, settings, runner.name)
 
     def train_here(trial: Trial, run: Run) -> Record:
@@ -62,7 +67,7 @@ def compare(settings: Settings, runner: Runner) -> None:
             scores = run_all(runner.step(comparison.score_trial, name), jobs)
         results = list(map(Result, trials, (run.results for _, run in runs), records, scores))
         curves = pd.concat([result.curve for result in results])
-        table = comparison.summarise(pd.concat(scores), curves, settings.evaluate.seed)
+        table = comparison.summarise(pd.concat([*scores, *given]), curves, settings.evaluate.seed)
         write_bytes(folder / "table.csv", table.round(6).to_csv(index=False).encode())
         comparison_plot(folder / "comparison.png", table, curves)
         outcome, link = parent.finish(table, results, DATA), run_link(state, parent.id)
@@ -70,6 +75,10 @@ def compare(settings: Settings, runner: Runner) -> None:
         write_bytes(folder / "summary.md", summary.encode())
         parent.log_files(folder)
     runner.log.info(f"{folder} has the table and the plot.\n{summary}")
+
+
+def _given(state: Path, model: str) -> Model:
+    return fetch_model(state, model)[0] if ":/" in model else load_model(Path(model))
 
 
 def _train_on_cluster(

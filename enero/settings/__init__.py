@@ -130,6 +130,7 @@ class CompareSettings(Section):
     seeds: list[Seed] = Field(default=[1, 2, 3], min_length=1)
     workers: Count = 1
     entries: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    models: dict[str, str] = Field(default_factory=dict)  # files or URIs, scored as they are
 
 
 class DriftSettings(Section):

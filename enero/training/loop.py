@@ -16,6 +16,7 @@ from enero.agents.catalogue import SHIPPED, Model, load_model, new_learner
 from enero.agents.guide.learner import GuideLearner
 from enero.agents.guide.lessons import Lesson
 from enero.agents.picker.learner import PickerLearner
+from enero.agents.zoo.enero.overlap import OVERLAPPING
 from enero.datasets.store import read_split
 from enero.network.topology import Topology
 from enero.settings import Settings, TrainSettings
@@ -177,6 +178,10 @@ class Trainer:
 
 
 def _size(model: Model) -> tuple[dict[str, tuple[int, ...]], int]:
-    """The agent `enero` uses the same weights in every round, so it stores their number."""
+    """The agent `enero` uses the same weights in every round, so it stores their number.
+
+    An imported model has no critic, which then starts untrained.
+    """
     weights = model.weights
-    return {name: array.shape for name, array in weights.items()}, int(weights.get("rounds", 0))
+    layers = (name for name in weights if not name.startswith(("critic.", OVERLAPPING)))
+    return {name: weights[name].shape for name in layers}, int(weights.get("rounds", 0))

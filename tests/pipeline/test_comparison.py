@@ -80,6 +80,22 @@ def test_the_winner_is_chosen_on_the_same_validation_data(state, tiny_data):
     assert "good, seed 2, is models:/enero/1: promoted" in parent.finish(table, results, tiny_data)
 
 
+def test_a_model_that_came_trained_has_a_row_with_no_training_figures(tiny_data):
+    splits = {split: read_split(tiny_data / split) for split in ("heldout", "later")}
+    settings, good, bad = tiny_settings(), hand_made_model(GOOD), hand_made_model(BAD)
+    scores = [
+        comparison.score_trial(Trial("given", 0, settings), good, None, splits),
+        comparison.score_trial(Trial("ours", 1, settings), bad, bad, splits),
+    ]
+    curve = {"entry": "ours", "seed": 1, "iteration": 7, "cpu_seconds": 3.0, "gap": 0.5}
+    table = comparison.summarise(pd.concat(scores), pd.DataFrame([curve]), 0)
+    given, ours = (line.split(" | ") for line in comparison.markdown(table).splitlines()[2:4])
+    assert (given[0], given[4], given[6]) == ("| given", "", "")
+    assert (ours[0], ours[4], ours[6]) == ("| ours", ours[2], "7")
+    with pytest.raises(InputError, match=r"compare\.models: An entry or rule is 'price'"):
+        trials(settings.changed({"compare.models": {"price": "model.npz"}}, "test"))
+
+
 def test_a_model_for_one_topology_meets_no_rival_on_other_data(tiny_data):
     validation = read_split(tiny_data / "validation")
 

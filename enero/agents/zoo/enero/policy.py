@@ -6,7 +6,7 @@ from enero.agents.base import Policy
 from enero.agents.episode.batch import EpisodeRules, Observation
 from enero.agents.zoo.enero.forward import WEIGHT_NAMES, Tape, joined, padded
 from enero.agents.zoo.enero.graphs import Graphs, candidate_features, message_senders, step_features
-from enero.agents.zoo.enero.simd import SELU_ALPHA, SELU_SCALE
+from enero.agents.zoo.enero.overlap import OVERLAPPING, Overlap, candidate_order, selu
 from enero.network.paths import PathTable
 from enero.support.stored import Arrays
 
@@ -33,8 +33,13 @@ class EneroPolicy(Policy):
         logits = np.full(obs.candidates.legal.shape, -np.inf)
         first, senders = message_senders(table)
         at_once = max(1, LINKS_AT_ONCE // len(table.tails))
+        overlap = Overlap.of(table) if OVERLAPPING in self.weights else None
         for row, step, pair in zip(logits, step_features(obs), obs.pairs.tolist(), strict=True):
             actions, features = candidate_features(table, step, *pair)
+            if overlap:
+                order = candidate_order(table, actions, *pair)
+                row[actions[order]] = self._read_out(overlap.sums(self.weights, features[order]))
+                continue
             for start in range(0, len(actions), at_once):
                 some = slice(start, start + at_once)
                 sums = tape.record(self._matrices, [Graphs(features[some], first, senders)])
@@ -44,8 +49,7 @@ class EneroPolicy(Policy):
 
     def _read_out(self, sums: np.ndarray) -> np.ndarray:
         for layer in ("hidden0", "hidden1"):
-            sums = self._dense(layer, sums)
-            sums = SELU_SCALE * (np.maximum(sums, 0) + SELU_ALPHA * np.expm1(np.minimum(sums, 0)))
+            sums = selu(self._dense(layer, sums))
         return self._dense("score", sums)[:, 0]
 
     def _dense(self, layer: str, inputs: np.ndarray) -> np.ndarray:
