@@ -47,13 +47,17 @@ validate:
 episode:
   busiest_links: 5
   critical_share: 0.15
-  reward: potential
+  reward: forecast
   sharpness: 16.0
 
 agent:
-  name: price  # or enero, mlp, dqn, routers, adapt; docs/agents.md has their settings
+  name: lookahead  # or price, enero, mlp, dqn, routers, adapt; docs/agents.md has their settings
   width: 32
   rounds: 3
+  lookahead:
+    ppo_from: 30
+    discount: 0.97
+    gae_lambda: 0.9
   enero:
     quotas: {BtAsiaPac: 5, Garr199905: 4, Goodnet: 6}
     width: 20
@@ -107,7 +111,7 @@ train:
   environments: 8
   epochs: 1
   minibatch: 64
-  discount: 0.5
+  discount: 0.5  # lookahead and enero have their own, and their own gae_lambda
   gae_lambda: 0.7
   clip: 0.2
   critic_weight: 0.5
@@ -159,6 +163,7 @@ compare:
   seeds: [1, 2, 3]
   workers: 1
   entries:
+    lookahead: {agent.name: lookahead}
     price: {agent.name: price}
     mlp: {agent.name: mlp}
     dqn: {agent.name: dqn}

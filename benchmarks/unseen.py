@@ -15,9 +15,9 @@ from enero.settings import load_settings
 Networks = Iterator[tuple[str, Topology, np.ndarray]]
 
 
-def repetita_networks(folder: Path) -> Networks:
+def repetita_networks(folder: Path, only: list[str] | None = None) -> Networks:
     trained = {operator_of(name) for name in load_settings().data.train.topologies}
-    for graph, matrices in find_cases(folder, None).items():
+    for graph, matrices in find_cases(folder, only).items():
         if operator_of(graph.stem) not in trained:
             topology = as_topology(graph)
             volumes = np.stack([as_series(path, topology).volumes[0] for path in matrices])

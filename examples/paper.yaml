@@ -72,6 +72,7 @@ compare:
   seeds: [1, 2, 3]
   workers: 2
   entries:
+    lookahead: {agent.name: lookahead, episode.reward: forecast}
     price: {agent.name: price}
     enero: {agent.name: enero}
     mlp: {agent.name: mlp}

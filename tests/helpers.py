@@ -24,6 +24,7 @@ TINY = {
     "data.test": {"matrices": 2, "topologies": ["Abilene"]},
     "agent.width": 16,
     "agent.rounds": 1,
+    "agent.lookahead.ppo_from": 3,
     "picker.budgets": [3, 6],
     "picker.episodes": 16,
     "train.guide.episodes": 2,

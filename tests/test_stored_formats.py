@@ -24,7 +24,8 @@ from enero.training.runs import open_run
 from tests.helpers import ignore, run_enero, square, tiny_settings
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
-AGENTS_SAMPLED = ("enero", "mlp", "dqn", "routers", "adapt")
+AGENTS_SAMPLED = ("enero", "mlp", "dqn", "routers", "adapt", "lookahead")
+FIRST_RUN = {"agent__name": "price", "agent__width": 2, "picker__width": 2}
 
 
 def sampled_settings(agent):
@@ -91,7 +92,7 @@ def test_a_run_and_its_checkpoint():
     checkpoints = shutil.copytree(SAMPLES / "checkpoints", Path("checkpoints"))
     for split in ("train", "validation"):
         shutil.copytree(SAMPLES / "dataset", Path("data") / split)
-    settings = tiny_settings(agent__width=2, picker__width=2)
+    settings = tiny_settings(**FIRST_RUN)
     assert "no checkpoint" not in open_run(checkpoints, settings, Path("data"))[1]
     checkpoint = latest_checkpoint(checkpoints / "run")
     assert checkpoint.iteration == 2
@@ -103,7 +104,7 @@ def test_a_run_and_its_checkpoint():
 
 def test_a_run_from_before_the_guide_goes_on_and_gains_one(tiny_data):
     folder = shutil.copytree(SAMPLES / "checkpoints/run", Path("run"))
-    train_until(4, folder, tiny_settings(agent__width=2, picker__width=2), tiny_data, ignore)
+    train_until(4, folder, tiny_settings(**FIRST_RUN), tiny_data, ignore)
     iterations, model = latest_checkpoint(folder).winner()
     assert (iterations["guide"], bool(model.guide)) == (4, True)
 
@@ -119,12 +120,19 @@ def test_a_model_and_a_checkpoint_with_a_guide():
 
 @pytest.mark.parametrize("agent", AGENTS_SAMPLED)
 def test_each_agents_model_and_checkpoint(agent):
-    folder = shutil.copytree(SAMPLES / "agents" / agent, Path(agent))
+    (sample,) = SAMPLES.parent.glob(f"**/agents/{agent}")
+    folder = shutil.copytree(sample, Path(agent))
     logits = pytest.approx(json.loads((folder / "logits.json").read_text()), 1e-4, 1e-6)
     assert logits_of(load_model(folder).policy) == logits
     learner = new_learner(sampled_settings(agent), read_split(SAMPLES / "dataset"))
     learner.restore(latest_checkpoint(folder).learners)
     assert logits_of(learner.export()) == logits
+
+
+def test_an_imported_model():
+    folder = SAMPLES.with_name("later") / "imported"
+    logits = json.loads((folder / "logits.json").read_text())
+    assert logits_of(load_model(folder).policy) == pytest.approx(logits, 1e-4, 1e-6)
 
 
 @pytest.mark.parametrize(

@@ -26,6 +26,7 @@ SHIPPED = Path(__file__).with_name("shipped.npz")
 # Each agent's policy and learner, imported on use: a learner brings TensorFlow, which planning
 # must not load.
 AGENTS = {
+    "lookahead": ("lookahead.policy:LookaheadPolicy", "lookahead.learner:LookaheadLearner"),
     "price": ("price.policy:PricePolicy", "price.learner:PriceLearner"),
     "enero": ("enero.policy:EneroPolicy", "enero.learner:EneroLearner"),
     "mlp": ("mlp.policy:MlpPolicy", "mlp.learner:MlpLearner"),

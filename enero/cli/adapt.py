@@ -14,7 +14,7 @@ from enero.inputs.options import AS_WRITTEN, Reading
 from enero.support.errors import InputError, require_pipeline
 from enero.support.workspace import STATE, find_workspace
 
-_GAPS = {"policy": "Adapted", "champion": "General champion", "greedy_potential": "Greedy rule"}
+_GAPS = {"policy": "Adapted", "champion": "General champion", "greedy_forecast": "Greedy rule"}
 
 
 @with_reading

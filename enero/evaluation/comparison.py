@@ -11,7 +11,7 @@ from enero.evaluation.scores import Methods, all_methods, model_methods, score
 from enero.settings import Settings, flatten
 from enero.support.errors import InputError
 
-RULES = ("igp", "random", "greedy_mlu", "greedy_potential")
+RULES = ("igp", "random", "greedy_mlu", "greedy_potential", "greedy_forecast")
 _SHARED_BY_ALL = (
     "data.",
     "train.seed",

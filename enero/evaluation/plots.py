@@ -16,6 +16,7 @@ METHODS = {
     "untrained": ("Untrained network", "#cccccc"),
     "greedy_mlu": ("Greedy on the MLU", "#f0c05a"),
     "greedy_potential": ("Greedy on the potential", "#d55e00"),
+    "greedy_forecast": ("Greedy on the forecast", "#009e73"),
     "policy": ("Policy", "#0072b2"),
 }
 
@@ -43,11 +44,11 @@ def gap_by_topology(path: Path, means: pd.DataFrame, title: str) -> None:
     figure = Figure((max(9, 1.4 * len(gaps)), 4.5), layout="constrained")
     axes, slots = figure.add_subplot(), np.arange(len(gaps))
     for offset, (method, (label, colour)) in enumerate(METHODS.items()):
-        axes.bar(slots + (offset - 2.5) * 0.14, gaps[method], 0.14, label=label, color=colour)
+        axes.bar(slots + (offset - 3) * 0.12, gaps[method], 0.12, label=label, color=colour)
     axes.set_xticks(slots, gaps.index, fontsize=9, parse_math=False)
     axes.set(title=title, ylabel="Mean MLU above the lower bound")
     axes.yaxis.set_major_formatter(PercentFormatter(1.0))
-    figure.legend(loc="outside lower center", ncols=len(METHODS), frameon=False, fontsize=9)
+    figure.legend(loc="outside lower center", ncols=4, frameon=False, fontsize=9)
     figure.savefig(path, dpi=100)
 
 

@@ -13,7 +13,13 @@ import pandas as pd
 
 from enero.agents.base import play_policy
 from enero.agents.catalogue import Model
-from enero.agents.episode.baselines import at_random, greedy_on_mlu, greedy_on_potential, play
+from enero.agents.episode.baselines import (
+    at_random,
+    greedy_on_forecast,
+    greedy_on_mlu,
+    greedy_on_potential,
+    play,
+)
 from enero.baselines.greedy import greedy
 from enero.datasets.store import Network
 from enero.network.paths import Tunnels
@@ -52,6 +58,7 @@ def all_methods(
         **(model_methods("untrained", untrained, budgets) if untrained else {}),
         ("greedy_mlu", 0): partial(by_rule, greedy_on_mlu),
         ("greedy_potential", 0): partial(by_rule, greedy_on_potential),
+        ("greedy_forecast", 0): partial(by_rule, greedy_on_forecast),
         **{("greedy_potential", budget): partial(greedily, budget) for budget in budgets},
         **model_methods("policy", model, budgets),
     }

@@ -29,7 +29,7 @@ class ValidateSettings(Section):
 class EpisodeSettings(Section):
     busiest_links: Count
     critical_share: Annotated[float, Field(gt=0, le=1)]
-    reward: Literal["mlu", "potential"]
+    reward: Literal["mlu", "potential", "forecast"]
     sharpness: Annotated[float, Field(gt=0, le=200)]
 
 

@@ -28,6 +28,13 @@ class EneroSettings(Section):
     entropy_weight_decay: Decay = Decay(every=60, factor=0.1, floor=0.1)
 
 
+class LookaheadSettings(Section):
+    ppo_from: Whole | None = 30
+    # With a short horizon, PPO would pull the policy back to a greedy one.
+    discount: Share = 0.97
+    gae_lambda: Share = 0.9
+
+
 class MlpSettings(Section):
     width: Count = 16
     layers: Count = 4
@@ -69,6 +76,7 @@ class AgentSettings(Section):
     name: str
     width: Count
     rounds: Count
+    lookahead: LookaheadSettings = LookaheadSettings()
     enero: EneroSettings = EneroSettings()
     mlp: MlpSettings = MlpSettings()
     dqn: DqnSettings = DqnSettings()

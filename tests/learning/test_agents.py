@@ -17,6 +17,7 @@ from enero.training.warm_start import settings_to_continue
 from tests.helpers import ignore, random_instance, square, tiny_settings, tunnels_of
 
 VARIANTS = {name: {"agent.name": name} for name in AGENTS} | {
+    "lookahead-imitation": {"agent.name": "lookahead", "agent.lookahead.ppo_from": None},
     "dqn-single": {"agent.name": "dqn", "agent.dqn.double": False},
     "dqn-macros": {"agent.name": "dqn", "agent.dqn.macros": True},
 }

@@ -2,8 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from enero.agents.episode.baselines import at_random, greedy_on_mlu, greedy_on_potential, play
-from enero.agents.episode.batch import EpisodeRules, Episodes, critical_demands
+from enero.agents.episode.baselines import (
+    at_random,
+    greedy_on_forecast,
+    greedy_on_mlu,
+    greedy_on_potential,
+    play,
+)
+from enero.agents.episode.batch import EpisodeRules, Episodes, critical_demands, soft_maximum
 from enero.agents.episode.candidates import legal_midpoints
 from enero.network.paths import PathTable
 from tests.helpers import instances, random_instance, square
@@ -22,11 +28,23 @@ def test_an_episode_by_hand():
     assert not len(episodes.running)
 
 
-@pytest.mark.parametrize("rule", [greedy_on_mlu, greedy_on_potential])
+@pytest.mark.parametrize("rule", [greedy_on_mlu, greedy_on_potential, greedy_on_forecast])
 def test_greedy_rules_find_the_tunnel(rule):
     topology, volumes = square()
     episodes = play(PathTable.of(topology, "ecmp"), volumes[None], EpisodeRules(), rule)
     assert episodes.plans() == [{(0, 3): (2,)}]
+
+
+def test_the_forecast_counts_a_quarter_of_what_can_still_move():
+    topology, volumes = square()
+    rules = EpisodeRules(reward="forecast", sharpness=200)
+    episodes = Episodes(PathTable.of(topology, "ecmp"), volumes[None], rules)
+    # a->b is lifted, and a->d, of 6, is pending on both links. b->d, of 2, never moves.
+    assert episodes.observe().forecast[0, :2] == pytest.approx([1.5 / 12, 3.5 / 12])
+    # The busiest link's forecast goes from b-d's 3.5 to a-b's 7.5, and then to a true 6 on three.
+    assert episodes.step(np.array([0])) == pytest.approx([10 * (0.35 - 0.75)], abs=1e-3)
+    end = soft_maximum(np.array([0.6, 0.6, 0.6]), 200 / 1.2)
+    assert episodes.step(np.array([3])) == pytest.approx([10 * (0.75 - end)], abs=1e-3)
 
 
 @given(instances)

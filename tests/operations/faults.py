@@ -131,7 +131,9 @@ class Victim:
         """The weights, the champion, the versions, the runs and the iterations logged."""
         client = MlflowClient(self.uri)
         runs = client.search_runs([client.get_experiment_by_name("enero").experiment_id])
-        steps = sorted(m.step for m in client.get_metric_history(runs[0].info.run_id, "ppo/kl"))
+        steps = sorted(
+            m.step for m in client.get_metric_history(runs[0].info.run_id, "total/steps")
+        )
         champion = client.get_model_version_by_alias("enero", "champion").tags["weights"]
         weights = (self.folder / "models/policy.npz").read_bytes()
         return weights, champion, len(client.search_model_versions()), len(runs), steps

@@ -86,7 +86,11 @@ def test_raising_iterations_continues_the_same_run(workspace):
     assert "from iteration 12 of 13" in output
     (run,) = runs(workspace)
     client = open_client(workspace / ".enero")
-    steps = [metric.step for metric in client.get_metric_history(run.info.run_id, "ppo/kl")]
+    steps = [
+        metric.step
+        for name in ("imitation/regret", "ppo/kl")
+        for metric in client.get_metric_history(run.info.run_id, name)
+    ]
     assert sorted(steps) == list(range(1, 14))
     assert run.info.status == "FINISHED"
     assert {

@@ -79,7 +79,7 @@ def test_a_damaged_checkpoint_gives_way_to_the_one_before(undisturbed, tmp_path)
 @pytest.mark.parametrize(
     ("agent", "size"),
     [
-        *((agent, "agent.rounds") for agent in ("price", "dqn", "adapt", "routers")),
+        *((agent, "agent.rounds") for agent in ("lookahead", "price", "dqn", "adapt", "routers")),
         ("enero", "agent.enero.rounds"),
         ("mlp", "agent.mlp.layers"),
         ("price", "picker.rounds"),

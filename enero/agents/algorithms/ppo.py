@@ -111,13 +111,16 @@ class PpoLearner(KerasLearner):
         )
 
     def minibatches(self, rollouts: list[Rollout], rng: np.random.Generator) -> Iterator[Minibatch]:
-        """Each holds one topology; the topologies come in shuffled order."""
+        batches = self.shuffled([len(rollout.actions) for rollout in rollouts], rng)
+        return ([(rollouts[owner], rows)] for owner, rows in batches)
+
+    def shuffled(self, sizes: list[int], rng: np.random.Generator) -> list[tuple[int, np.ndarray]]:
+        """Minibatches of one topology each: its position in `sizes`, and its rows."""
         batches = []
-        for rollout in rollouts:
-            rows = rng.permutation(len(rollout.actions))
-            parts = np.array_split(rows, max(1, round(len(rows) / self.recipe.minibatch)))
-            batches += [[(rollout, part)] for part in parts]
-        return (batches[index] for index in rng.permutation(len(batches)))
+        for owner, size in enumerate(sizes):
+            count = max(1, round(size / self.recipe.minibatch))
+            batches += [(owner, rows) for rows in np.array_split(rng.permutation(size), count)]
+        return [batches[index] for index in rng.permutation(len(batches))]
 
     def _update(
         self,

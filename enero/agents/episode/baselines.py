@@ -32,6 +32,10 @@ def greedy_on_potential(obs: Observation) -> np.ndarray:
     return _cheapest(obs, soft_maximum(_outcomes(obs), GREEDY_SHARPNESS))
 
 
+def greedy_on_forecast(obs: Observation) -> np.ndarray:
+    return greedy_on_potential(obs._replace(utilisation=obs.forecast))
+
+
 def _cheapest(obs: Observation, costs: np.ndarray) -> np.ndarray:
     """Ties go to the first action, so to the direct path."""
     return np.where(obs.candidates.legal, costs, np.inf).argmin(axis=1)

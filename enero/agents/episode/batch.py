@@ -10,6 +10,9 @@ from enero.network.paths import PathTable, Tunnels, add_segment
 from enero.support.compiled import kernel
 
 REWARD_SCALE = 10.0
+# How much of the load that later steps can move is expected to stay. The greedy rule does best with
+# 0.15 to 0.4 on the training topologies.
+PENDING_WEIGHT = 0.25
 
 
 class EpisodeRules(NamedTuple):
@@ -35,6 +38,10 @@ class Observation(NamedTuple):
     pairs: np.ndarray  # [episode, 2]
     candidates: Candidates
     start_mlu: np.ndarray  # [episode]
+
+    @property
+    def forecast(self) -> np.ndarray:
+        return forecast_of(self.utilisation, self.pending)
 
 
 class Episodes:
@@ -115,10 +122,18 @@ class Episodes:
         return running, pairs, self.volumes[running, pairs[:, 0], pairs[:, 1], None]
 
     def _cost(self, running: np.ndarray) -> np.ndarray:
-        utilisation = self.loads[running] / self.table.capacities
+        loads = self.loads[running]
+        if self.rules.reward == "forecast":
+            loads = forecast_of(loads, self.pending[running])
+        utilisation = loads / self.table.capacities
         if self.rules.reward == "mlu":
             return utilisation.max(axis=1)
         return soft_maximum(utilisation, self.rules.sharpness / self.start_mlu[running, None])
+
+
+def forecast_of(loads: np.ndarray, pending: np.ndarray) -> np.ndarray:
+    """Pending demands are on the busiest links, and most will leave. At the end there are none."""
+    return loads - (1 - PENDING_WEIGHT) * pending
 
 
 def soft_maximum(values: np.ndarray, sharpness: np.ndarray | float) -> np.ndarray:

@@ -1,1 +1,1 @@
-"""The default agent: message passing prices every link, once a step."""
+"""Message passing prices every link, once a step."""

@@ -29,16 +29,17 @@ class PriceNetwork(Network):
         tf.TensorSpec([None], tf.float32),
         tf.TensorSpec([None, None], tf.bool),
     )
+    link_features = staticmethod(link_features)
 
     def __init__(self, width: int, rounds: int, seed: int) -> None:
         super().__init__()
-        self.encoder = Encoder(FEATURE_COUNT, width, rounds, seed)
+        self.encoder = Encoder(self.signature[0].shape[-1], width, rounds, seed)
         self.price = dense("price", width, 1, seed + 1000, gain=0.1)
         self.summary = dense("summary", 2 * width, width, seed + 1001)
         self.value = dense("value", width, 1, seed + 1002, gain=0.1)
 
     def features(self, table: PathTable, obs: Observation) -> np.ndarray:
-        return link_features(obs).swapaxes(0, 1)
+        return self.link_features(obs).swapaxes(0, 1)
 
     def inputs(self, parts: Sequence[Steps]) -> tuple[np.ndarray, ...]:
         ((table, features, pairs),) = parts

@@ -17,12 +17,14 @@ from enero.support.stored import Arrays
 
 
 class PricePolicy(Policy):
+    features = staticmethod(link_features)
+
     def __init__(self, agent: str, rules: EpisodeRules, weights: Arrays) -> None:
         super().__init__(agent, rules, weights)
         self._encoder, self._price = EncoderWeights.of(weights), with_bias(weights, "price")
 
     def logits(self, table: PathTable, obs: Observation) -> np.ndarray:
-        samples = np.ascontiguousarray(link_features(obs).swapaxes(0, 1))
+        samples = np.ascontiguousarray(self.features(obs).swapaxes(0, 1))
         states = [
             encoder_states(self._encoder, sample, table.tails, table.heads) for sample in samples
         ]

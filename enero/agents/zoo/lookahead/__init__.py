@@ -1,0 +1,1 @@
+"""The default agent: link prices, learned from a look-ahead expert and then by PPO."""
