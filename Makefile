@@ -13,7 +13,7 @@ export SHELL := /bin/sh
 .PHONY: run compare test test-all test-lowest faults lint ui install ship requirements
 
 run: $(INSTALLED)
-	.venv/bin/dvc repro
+	.venv/bin/python -m flows.repro
 
 compare: $(INSTALLED)
 	.venv/bin/dvc repro validate

@@ -20,6 +20,8 @@ stages:
       - enero/settings
       - enero/support
       - flows/__init__.py
+      - flows/crashes.py
+      - flows/notifications.py
       - flows/prepare.py
       - flows/runner.py
       - flows/stage_server.py
@@ -49,6 +51,8 @@ stages:
       - enero/settings
       - enero/support
       - flows/__init__.py
+      - flows/crashes.py
+      - flows/notifications.py
       - flows/runner.py
       - flows/stage_server.py
       - flows/validate.py
@@ -83,6 +87,8 @@ stages:
       - enero/tracking
       - enero/training
       - flows/__init__.py
+      - flows/crashes.py
+      - flows/notifications.py
       - flows/runner.py
       - flows/stage_server.py
       - flows/train.py
@@ -126,6 +132,8 @@ stages:
       - enero/tracking
       - enero/training
       - flows/__init__.py
+      - flows/crashes.py
+      - flows/notifications.py
       - flows/evaluate.py
       - flows/runner.py
       - flows/stage_server.py
@@ -167,6 +175,8 @@ stages:
       - enero/tracking
       - enero/training
       - flows/__init__.py
+      - flows/crashes.py
+      - flows/notifications.py
       - flows/promote.py
       - flows/runner.py
       - flows/stage_server.py

@@ -176,6 +176,12 @@ drift:
   quiet_seconds: 10
   keep_days: 30
 
+flows:
+  # Seconds after which a stage fails.
+  timeouts: {prepare: 21600, validate: 21600, train: 604800, evaluate: 21600, promote: 21600}
+  # Prefect blocks that hear of a failure or a promotion, such as [slack-webhook/team].
+  notify: []
+
 # A Ray head, such as 10.0.0.1:6379, for prepare, evaluate and compare.
 cluster:
   address: null

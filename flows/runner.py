@@ -1,25 +1,46 @@
 """Runs a stage's steps as Prefect tasks: here or, with `cluster.address` in params.yaml, on Ray."""
 
+import faulthandler
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
+from uuid import UUID, uuid4
 
-from prefect import get_run_logger, task
+from prefect import Flow, get_client, get_run_logger, task
 from prefect.artifacts import create_markdown_artifact
 from prefect.cache_policies import NO_CACHE
+from prefect.client.schemas import FlowRun
+from prefect.flow_engine import FlowRunTimeoutError, run_flow
 from prefect.runtime import flow_run
-from prefect.states import State
+from prefect.states import Pending, State
 from prefect.task_runners import TaskRunner, ThreadPoolTaskRunner
 
 from enero import pipeline
+from flows.crashes import end_killed_runs, mark_alive
+from flows.notifications import notify, report_failure
+
+_PARENT = "ENERO_PARENT_FLOW_RUN"
+_SECONDS_TO_STOP = 60
 
 
 class PrefectRunner(pipeline.Runner):
     def __init__(self) -> None:
         self.name, self.log = run_name(), get_run_logger()
+        self._id = str(flow_run.id)
+        mark_alive(self._id)
+        end_killed_runs()
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {_PARENT: self._id}
+
+    def notify(self, subject: str, body: str) -> None:
+        notify(subject, body)
 
     def step(self, function: Callable[..., Any], name: str, retries: int = 0) -> Any:
         return task(
@@ -48,10 +69,46 @@ def run_name() -> str:
     return f"{flow_run.flow_name} {datetime.now():%Y-%m-%d %H:%M:%S}"
 
 
-def run_stage(flow: Callable[[pipeline.Settings], object]) -> None:
+def run_stage(flow: Flow) -> None:
+    without_tracebacks()
+    pipeline.run_stage(partial(_run_in_time, flow))
+
+
+def _run_in_time(flow: Flow, settings: pipeline.Settings) -> None:
+    limit = settings.flows.timeouts.model_dump(by_alias=True).get(flow.name)
+    hooks: list[Any] = [*flow.on_failure_hooks, report_failure]
+    flow = flow.with_options(timeout_seconds=limit or flow.timeout_seconds, on_failure=hooks)
+    if limit:  # Prefect cannot interrupt compiled code
+        faulthandler.dump_traceback_later(limit + _SECONDS_TO_STOP, exit=True)
+    parameters = {"settings": settings}
+    try:
+        run_flow(flow, _nested_run(flow, parameters), parameters)
+    except FlowRunTimeoutError:
+        raise pipeline.InputError(
+            f"params.yaml, flows.timeouts.{flow.name}: It did not end within {limit:g} seconds. "
+            "Allow more, or run it again: training goes on from its last checkpoint."
+        ) from None
+
+
+def _nested_run(flow: Flow, parameters: dict[str, Any]) -> FlowRun | None:
+    """A subflow of the run that started DVC, if one did. Prefect links the two by a task."""
+    if not (parent := os.environ.get(_PARENT)):
+        return None
+    with get_client(sync_client=True) as client:
+        link = client.create_task_run(
+            task(name=flow.name)(flow.fn),
+            UUID(parent),
+            uuid4().hex,
+            name=flow.name,
+            state=Pending(),
+        )
+        shown = flow.serialize_parameters(parameters)
+        return client.create_flow_run(flow, parameters=shown, parent_task_run_id=link.id)
+
+
+def without_tracebacks() -> None:
     for name in ("prefect.flow_runs", "prefect.task_runs"):
         logging.getLogger(name).addFilter(_not_about_input)
-    pipeline.run_stage(flow)
 
 
 def _not_about_input(record: logging.LogRecord) -> bool:

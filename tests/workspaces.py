@@ -1,5 +1,6 @@
 """Real workspaces, and real servers on loopback."""
 
+import json
 import os
 import signal
 import socket
@@ -55,6 +56,14 @@ def stages_in(output):
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]
+
+
+def ask(api, path, **body):
+    """Posts to Prefect's API."""
+    request = urllib.request.Request(
+        f"{api}/{path}", json.dumps(body).encode(), {"Content-Type": "application/json"}
+    )
+    return json.load(fetch(request, timeout=60))
 
 
 def check_behind_proxy(address):

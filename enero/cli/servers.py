@@ -18,7 +18,14 @@ from typer import Option, echo
 from enero.cli.init import TEMPLATE
 from enero.support.errors import InputError, require_pipeline
 from enero.support.processes import child_process
-from enero.support.workspace import STATE, configure_pipeline, find_workspace, tracking_uri
+from enero.support.workspace import (
+    DATA_DOCS,
+    DOCS_PORT,
+    STATE,
+    configure_pipeline,
+    find_workspace,
+    tracking_uri,
+)
 
 Port = Annotated[int, Option(min=1, max=65535)]
 MlflowUrl = Annotated[
@@ -30,13 +37,19 @@ _FIRST_DEPLOYMENTS = "6ea92e6a7b5473159c4b328bd12b304a3f9ea37bac7415925ee9101309
 HOST = "127.0.0.1"
 
 
-def ui(mlflow_port: Port = 5000, prefect_port: Port = 4200, mlflow_url: MlflowUrl = None) -> None:
-    """Serve this workspace's MLflow and Prefect pages on 127.0.0.1, until Ctrl-C."""
+def ui(
+    mlflow_port: Port = 5000,
+    prefect_port: Port = 4200,
+    mlflow_url: MlflowUrl = None,
+    docs_port: Port = DOCS_PORT,
+) -> None:
+    """Serve this workspace's MLflow, Prefect and Data Docs on 127.0.0.1, until Ctrl-C."""
     require_pipeline("enero ui")
     if (workspace := find_workspace()) is None:
         raise InputError("No pipeline has run here. Run `make run`, or `dvc repro --force`.")
     with running_servers(workspace / STATE / "ui.log") as servers:
         serve_pages(servers, workspace, mlflow_port, prefect_port, mlflow_url)
+        serve_docs(servers, docs_port)
         servers.wait()
 
 
@@ -79,6 +92,22 @@ def serve_pages(
     for name, (port, page) in pages.items():
         servers.wait(port)
         echo(f"{name:8} http://{HOST}:{port}{page}")
+    os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
+    if Path("flows/crashes.py").is_file():  # the first release's flows lack it
+        servers.start("flows.crashes")
+
+
+def serve_docs(servers: "Servers", port: int) -> None:
+    """A browser follows no link from a page to a file. The other pages matter more than these."""
+    try:
+        require_free(port, "--docs-port")
+    except InputError as error:
+        echo(f"Note: The Data Docs are not served. {error}", err=True)
+        return
+    servers.start("http.server", port, "--bind", HOST, "--directory", DATA_DOCS)
+    servers.wait(port)
+    os.environ["ENERO_DOCS_PAGES"] = address = f"http://{HOST}:{port}"
+    echo(f"{'data':8} {address}")
 
 
 def _proxy_options(url: str) -> tuple[str, ...]:
@@ -94,7 +123,10 @@ def _proxy_options(url: str) -> tuple[str, ...]:
 
 
 def schedule(
-    mlflow_port: Port = 5000, prefect_port: Port = 4200, mlflow_url: MlflowUrl = None
+    mlflow_port: Port = 5000,
+    prefect_port: Port = 4200,
+    mlflow_url: MlflowUrl = None,
+    docs_port: Port = DOCS_PORT,
 ) -> None:
     """Serve the pages as `ui` does, and run the deployments in prefect.yaml, until Ctrl-C."""
     require_pipeline("enero schedule")
@@ -106,7 +138,7 @@ def schedule(
     (workspace / STATE).mkdir(exist_ok=True)
     with running_servers(workspace / STATE / "schedule.log") as servers:
         serve_pages(servers, workspace, mlflow_port, prefect_port, mlflow_url)
-        os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
+        serve_docs(servers, docs_port)
         os.environ["ENERO_MLFLOW_PAGES"] = mlflow_url or f"http://{HOST}:{mlflow_port}"
         servers.start(_deployments(workspace), quiet=False)
         servers.wait()

@@ -19,6 +19,7 @@ _SHARED_BY_ALL = (
     "compare.",
     "tracking.",
     "promote.",
+    "flows.",
     "cluster.",
 )
 _RESAMPLES = 2000

@@ -7,7 +7,7 @@ folder. The flows add only what Prefect does: tasks, retries, logs and schedules
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from enero.support.errors import InputError, suggestion
+from enero.support.errors import InputError, suggestion, without_secrets
 from enero.support.workspace import configure_pipeline as configure
 
 if TYPE_CHECKING:
@@ -15,11 +15,12 @@ if TYPE_CHECKING:
     from enero.pipeline.evaluation import evaluate
     from enero.pipeline.preparation import prepare
     from enero.pipeline.promotion import promote
-    from enero.pipeline.runner import Runner, run_stage
+    from enero.pipeline.reproduction import reproduce
+    from enero.pipeline.runner import Runner, run_command, run_stage
     from enero.pipeline.scheduling import run_scheduled
     from enero.pipeline.training import train
     from enero.pipeline.validation import validate
-    from enero.settings import Settings
+    from enero.settings import Settings, load_settings
 
 __all__ = [
     "InputError",
@@ -28,13 +29,17 @@ __all__ = [
     "compare",
     "configure",
     "evaluate",
+    "load_settings",
     "prepare",
     "promote",
+    "reproduce",
+    "run_command",
     "run_scheduled",
     "run_stage",
     "suggestion",
     "train",
     "validate",
+    "without_secrets",
 ]
 
 # Imported on first use: `configure` must come before any tool, and a stage loads only its own.
@@ -43,8 +48,11 @@ _MODULES = {
     "Settings": "enero.settings",
     "compare": "enero.pipeline.comparison",
     "evaluate": "enero.pipeline.evaluation",
+    "load_settings": "enero.settings",
     "prepare": "enero.pipeline.preparation",
     "promote": "enero.pipeline.promotion",
+    "reproduce": "enero.pipeline.reproduction",
+    "run_command": "enero.pipeline.runner",
     "run_scheduled": "enero.pipeline.scheduling",
     "run_stage": "enero.pipeline.runner",
     "train": "enero.pipeline.training",

@@ -75,6 +75,8 @@ def compare(settings: Settings, runner: Runner) -> None:
         write_bytes(folder / "summary.md", summary.encode())
         parent.log_files(folder)
     runner.log.info(f"{folder} has the table and the plot.\n{summary}")
+    if parent.promoted:
+        runner.notify(f"{parent.promoted} is the new champion", outcome)
 
 
 def _given(state: Path, model: str) -> Model:
@@ -122,6 +124,7 @@ class TrackedComparison:
         experiment = experiment_id(state, settings.tracking.experiment)
         self.id = self._client.create_run(experiment, run_name=name).info.run_id
         self._client.log_dict(self.id, settings.compare.model_dump(), "compare.json")
+        self.promoted: str | None = None  # the winner's URI, once it is the champion
 
     def running(self) -> AbstractContextManager[None]:
         return running(self._client, self.id)
@@ -169,6 +172,7 @@ class TrackedComparison:
         rules = settings.promote, settings.evaluate.plans
         decision, reason = submit(registry, version, scores, data / "heldout", *rules)
         registry.cache_champion()
+        self.promoted = registry.uri(version) if decision == "promoted" else None
         for key, value in {"best": best, "decision": decision}.items():
             self._client.set_tag(self.id, key, value)
         split = table.loc[table["entry"] == best, "split"].iloc[0]

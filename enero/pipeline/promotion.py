@@ -27,3 +27,5 @@ def promote(settings: Settings, runner: Runner) -> None:
     registry.cache_champion()
     write_json(METRICS / "promote.json", {"version": int(version.version), "decision": decision})
     runner.log.info(f"{registry.uri(version)}: {decision}. {reason}")
+    if decision == "promoted":
+        runner.notify(f"{registry.uri(version)} is the new champion", reason)

@@ -22,6 +22,14 @@ class Runner:
     name = "enero"  # of this run
     log: logging.Logger | logging.LoggerAdapter = logging.getLogger("enero.pipeline")
 
+    @property
+    def environment(self) -> dict[str, str]:
+        """Variables for a process whose stages belong to this run."""
+        return {}
+
+    def notify(self, subject: str, body: str) -> None:
+        """Tell people of a promotion."""
+
     def step(self, function: Step, name: str, retries: int = 0) -> Step:
         """`name` may hold the function's arguments, as in "score {split}"."""
         return function
@@ -51,10 +59,19 @@ def open_pool(runner: Runner, settings: Settings, threads: int = 1) -> Iterator[
 
 
 def run_stage(flow: Callable[[Settings], object]) -> None:
-    """One stage at a time in a working copy. Bad input ends with one message and status 2."""
-    try:
+    """One stage at a time in a working copy."""
+
+    def locked() -> None:
         with FileLock(".dvc/tmp/enero-stage.lock"):
             flow(load_settings())
+
+    run_command(locked)
+
+
+def run_command(flow: Callable[[], object]) -> None:
+    """Bad input ends with one message and status 2."""
+    try:
+        flow()
     except InputError as error:
         print(without_secrets(f"Error: {error}"), file=sys.stderr)
         sys.exit(2)

@@ -1,9 +1,6 @@
 """The jobs that prefect.yaml schedules. Each goes through DVC, and leaves a summary."""
 
 import json
-import os
-import subprocess
-import sys
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -13,17 +10,15 @@ from enero.datasets.intake import Arrivals, take_in
 from enero.datasets.store import SPLITS, Network, split_hash
 from enero.evaluation.plans import differences, score_plans
 from enero.evaluation.scores import model_methods, score
+from enero.pipeline.reproduction import reproduce_stages, run_module
 from enero.pipeline.runner import Runner
 from enero.settings import Settings, load_settings
 from enero.support.errors import InputError, without_secrets
-from enero.support.processes import child_process
 from enero.support.stored import write_bytes
-from enero.support.workspace import DATA, METRICS, MODELS, REPORTS, pipeline_state
+from enero.support.workspace import DATA, REPORTS, pipeline_state
 from enero.tracking.registry import CHAMPION, Registry
 from enero.tracking.registry.versions import rolled_back
-from enero.tracking.runs import TrackedRun
 from enero.tracking.store import run_link
-from enero.training.results import read_record
 from enero.training.runs import code_digest, prune_runs
 from enero.training.warm_start import start_from
 
@@ -43,10 +38,11 @@ def run_scheduled(job: str, runner: Runner) -> None:
         with FileLock(state / f"{job}.lock", timeout=0), FileLock(state / "scheduled.lock"):
             settings, ledger = load_settings(), state / "intake.json"
             arrivals = take_in(DATA / "raw", ledger, settings)
-            if _has_drifted(arrivals, settings, summary) or job == "retrain":
-                _reproduce(summary)
+            is_due = _has_drifted(arrivals, settings, summary) or job == "retrain"
+            if is_due and reproduce_stages(runner, summary):
+                prune_runs(state / "checkpoints", DATA, settings.drift.keep_days)
             if job == "compare-agents":
-                _compare(summary)
+                _compare(runner, summary)
             arrivals.record(ledger)  # only now, so that a run that dies is made up for
     except Timeout:
         summary.append("Skipped: the last run of this flow has not ended.")
@@ -57,15 +53,15 @@ def run_scheduled(job: str, runner: Runner) -> None:
         runner.publish(job, without_secrets("\n\n".join(summary)))
 
 
-def _compare(summary: list[str]) -> None:
-    _run("dvc", "repro", "validate")
+def _compare(runner: Runner, summary: list[str]) -> None:
+    run_module(runner, "dvc", "repro", "validate")
     hashes = [split_hash(DATA / split) for split in SPLITS]
     inputs = json.dumps([*hashes, code_digest(), load_settings().model_dump()]).encode()
     last = pipeline_state() / "last-comparison.json"
     if last.exists() and last.read_bytes() == inputs:
         summary.append("Nothing has changed since the last comparison.")
         return
-    _run("flows.compare")
+    run_module(runner, "flows.compare")
     summary.append((REPORTS / "compare" / "summary.md").read_text())
     write_bytes(last, inputs)
 
@@ -117,41 +113,6 @@ def judge_drift(
         f"Its episode's gap is {'past' if is_far else 'within'} the limit of {drift.gap:.1%}:",
         _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
     ]
-
-
-def _reproduce(summary: list[str]) -> None:
-    if not json.loads(_run("dvc", "status", "--json")):
-        summary.append("Every stage is up to date, so nothing ran.")
-        return
-    _run("dvc", "repro")
-    outcome, state = json.loads((METRICS / "promote.json").read_text()), pipeline_state()
-    settings = load_settings()
-    prune_runs(state / "checkpoints", DATA, settings.drift.keep_days)
-    registry = Registry(state, settings.tracking.model)
-    if not registry.has_versions():
-        summary.append("The outputs came from DVC's cache, and the registry is empty.")
-        return
-    version, decision = registry.version(outcome["version"]), outcome["decision"]
-    reason = version.tags.get("reason", "")
-    if decision == "unchanged":
-        reason = "Training found nothing better than these weights, which are the champion."
-    run = TrackedRun(state, settings.tracking.experiment, read_record(MODELS))
-    summary += [
-        f"{registry.uri(version)}: **{decision}**. {reason}",
-        f"[The training run in MLflow]({run_link(state, run.id)})",
-    ]
-
-
-def _run(*words: str) -> str:
-    """A Python module's output. The stages are flow runs of their own, with their own logs."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    environment = {key: value for key, value in os.environ.items() if "PREFECT__" not in key}
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with child_process(*words, env=environment | {"PATH": path}, **pipes) as process:
-        output, errors = process.communicate()
-    if process.returncode:
-        raise RuntimeError(without_secrets(f"{' '.join(words)} failed:\n{errors[-3000:]}"))
-    return output
 
 
 def _quoted(text: str) -> str:

@@ -4,11 +4,10 @@ from enero.datasets.validation import validate_data
 from enero.pipeline.runner import Runner
 from enero.settings import Settings
 from enero.support.stored import write_json
-from enero.support.workspace import DATA, REPORTS
+from enero.support.workspace import DATA, DATA_DOCS, REPORTS
 
 
 def validate(settings: Settings, runner: Runner) -> None:
-    docs = REPORTS / "data_docs"
-    met = validate_data(DATA, settings.validation.reserved, docs, settings.validation)
+    met = validate_data(DATA, settings.validation.reserved, DATA_DOCS, settings.validation)
     write_json(REPORTS / "validated.json", {"expectations_met": met})
-    runner.log.info(f"All {met} expectations hold. Data Docs: {docs / 'index.html'}")
+    runner.log.info(f"All {met} expectations hold. Data Docs: {DATA_DOCS / 'index.html'}")

@@ -15,6 +15,8 @@ from enero.settings.data import DataSettings
 from enero.support.errors import InputError
 from enero.support.text import read_text
 
+Seconds = Annotated[float, Field(gt=0, le=1e8)]
+
 
 class ValidateSettings(Section):
     reserved: list[str]
@@ -141,6 +143,21 @@ class DriftSettings(Section):
     keep_days: NonNegative = 30.0
 
 
+class Timeouts(Section):
+    prepare: Seconds = 6 * 3600.0
+    validation: Seconds = Field(default=6 * 3600.0, alias="validate")
+    train: Seconds = 7 * 86400.0
+    evaluate: Seconds = 6 * 3600.0
+    promote: Seconds = 6 * 3600.0
+    compare: Seconds = 7 * 86400.0
+    sweep: Seconds = 7 * 86400.0
+
+
+class FlowSettings(Section):
+    timeouts: Timeouts = Timeouts()
+    notify: list[Annotated[str, Field(pattern=r"^[\w-]+/[\w-]+$")]] = Field(default_factory=list)
+
+
 class ClusterSettings(Section):
     address: str | None = None
 
@@ -157,6 +174,7 @@ class Settings(Section):
     tracking: TrackingSettings
     compare: CompareSettings = CompareSettings()
     drift: DriftSettings = DriftSettings()
+    flows: FlowSettings = FlowSettings()
     cluster: ClusterSettings = ClusterSettings()
 
     @property

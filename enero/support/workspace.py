@@ -6,7 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 STATE = ".enero"
 DATA, MODELS, METRICS, REPORTS = Path("data"), Path("models"), Path("metrics"), Path("reports")
-EVALUATION = REPORTS / "evaluation"
+EVALUATION, DATA_DOCS = REPORTS / "evaluation", REPORTS / "data_docs"
+DOCS_PORT = 4300
+DOCS_PAGES = f"http://127.0.0.1:{DOCS_PORT}"  # where `enero ui` serves the Data Docs
 
 
 def find_workspace() -> Path | None:

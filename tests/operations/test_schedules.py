@@ -1,8 +1,6 @@
 """A real Prefect server fires the deployments. The tests share one workspace, and run in order."""
 
-import json
 import re
-import urllib.request
 from datetime import datetime
 
 import numpy as np
@@ -16,6 +14,7 @@ from tests.helpers import ROOT
 from tests.test_stored_formats import SAMPLES
 from tests.workspaces import (
     QUICK,
+    ask,
     background,
     fetch,
     free_port,
@@ -27,13 +26,6 @@ from tests.workspaces import (
 
 pytestmark = pytest.mark.long
 COMPARE = {"cpu_seconds": 2, "seeds": [1], "entries": {"mlp": {"agent.name": "mlp"}}}
-
-
-def ask(api, path, **body):
-    request = urllib.request.Request(
-        f"{api}/{path}", json.dumps(body).encode(), {"Content-Type": "application/json"}
-    )
-    return json.load(fetch(request, timeout=60))
 
 
 def summaries(api, key):

@@ -15,6 +15,7 @@ from tests.helpers import ROOT, find_program, run_enero
 from tests.workspaces import (
     PROXY,
     STAGES,
+    ask,
     background,
     check_behind_proxy,
     fetch,
@@ -44,7 +45,8 @@ def runs(workspace):
 def workspace(tmp_path_factory):
     folder = tmp_path_factory.mktemp("smoke") / "my workspace"
     assert run_enero("init", folder).returncode == 0
-    assert reproduce(folder)[0] == STAGES
+    set_parameters(folder)
+    assert stages_in(shell(folder, "python", "-m", "flows.repro")) == STAGES
     return folder
 
 
@@ -63,7 +65,7 @@ def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
     assert output == "models:/enero/1 (champion) set()\n"
 
 
-def test_the_stages_prefect_server_ends_with_dvc(workspace):
+def test_the_stages_prefect_server_ends_with_its_command(workspace):
     with suppress(psutil.NoSuchProcess):
         server = psutil.Process(int((workspace / ".enero/prefect/server.pid").read_text()))
         assert wait_for(lambda: not is_alive(server), 30)
@@ -113,13 +115,27 @@ def test_an_experiment_in_a_copy_lands_in_the_same_store(workspace):
     assert "slower" in shell(workspace, "dvc", "exp", "show", "--csv")
 
 
+def check_one_run_holds_the_stages(api):
+    (whole,) = ask(api, "flow_runs/filter", flows={"name": {"any_": ["pipeline"]}})
+    within = {"parent_flow_run_id": {"any_": [whole["id"]]}}
+    stages = ask(api, "flow_runs/filter", flow_runs=within, sort="START_TIME_ASC")
+    assert [run["name"].split()[0] for run in stages] == STAGES
+    assert {run["state_name"] for run in (whole, *stages)} == {"Completed"}
+    chunks = ask(api, "task_runs/filter", flow_runs={"id": {"any_": [stages[2]["id"]]}})
+    assert {task["name"] for task in chunks} == {"train to iteration 6", "train to iteration 12"}
+    (summary,) = ask(api, "artifacts/filter", artifacts={"key": {"any_": ["pipeline"]}})
+    assert re.search(r"(?s)promoted.*MLflow\]\(http.*Data Docs\]\(http", summary["data"])
+
+
 def test_the_pages_are_served_and_stop_with_the_command(workspace):
-    ports = {"/health": free_port(), "/api/health": free_port()}
+    ports = {"/health": free_port(), "/api/health": free_port(), "/index.html": free_port()}
     options = "--mlflow-port", ports["/health"], "--prefect-port", ports["/api/health"]
+    options += "--docs-port", ports["/index.html"]
     pages = [f"http://127.0.0.1:{port}{path}" for path, port in ports.items()]
     with background(workspace, "enero", "ui", *options, "--mlflow-url", PROXY) as ui:
-        wait_for(lambda: ui.log.read_text().count("http://127.0.0.1") == 2)
-        assert [fetch(page, timeout=60).status for page in pages] == [200, 200]
+        wait_for(lambda: ui.log.read_text().count("http://127.0.0.1") == 3)
+        check_one_run_holds_the_stages(f"http://127.0.0.1:{ports['/api/health']}/api")
+        assert [fetch(page, timeout=60).status for page in pages] == [200] * 3
         # Prefect's own copy of its pages must not go into an installation, which may be read-only.
         assert list(workspace.glob(".enero/prefect/pages/*/index.html"))
         check_behind_proxy(f"http://127.0.0.1:{ports['/health']}")

@@ -1,0 +1,57 @@
+"""Ends as Crashed the runs whose process was killed, which could not say so themselves.
+
+A run locks a file while its process lives. The system frees the lock however the process ends.
+"""
+
+import time
+from contextlib import suppress
+from uuid import UUID
+
+import httpx
+from filelock import FileLock, Timeout
+from prefect import get_client
+from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.exceptions import ObjectNotFound
+from prefect.states import Crashed, State
+
+from enero import pipeline
+from flows.notifications import report_failure
+
+_FOLDER = pipeline.configure() / "running"
+_SECONDS_BETWEEN_LOOKS = 5
+_held: dict[str, FileLock] = {}
+
+
+def mark_alive(run_id: str) -> None:
+    with FileLock(_FOLDER.with_suffix(".lock")):  # or its file could be seen before its lock
+        _held.setdefault(run_id, FileLock(_FOLDER / run_id, thread_local=False)).acquire()
+
+
+def end_killed_runs() -> None:
+    with FileLock(_FOLDER.with_suffix(".lock")):
+        for path in (path for path in _FOLDER.glob("*-*") if path.name not in _held):
+            # A run that this server does not know is on another, and waits for a look from there.
+            with suppress(Timeout, ObjectNotFound), FileLock(path, timeout=0):
+                _end(UUID(path.name))
+                path.unlink()
+
+
+def _end(run_id: UUID) -> None:
+    crashed: State = Crashed(message="Its process was killed. Run the same command again.")
+    with get_client(sync_client=True) as client:
+        run = client.read_flow_run(run_id)
+        if not run.state or run.state.is_final():
+            return
+        own = FlowRunFilter(id=FlowRunFilterId(any_=[run_id]))
+        for task in client.read_task_runs(flow_run_filter=own):
+            if task.state and not task.state.is_final():
+                client.set_task_run_state(task.id, Crashed(message=crashed.message), force=True)
+        client.set_flow_run_state(run_id, crashed, force=True)
+    report_failure(None, run, crashed)
+
+
+if __name__ == "__main__":  # beside the pages of `enero ui`
+    while True:
+        with suppress(httpx.HTTPError):
+            end_killed_runs()
+        time.sleep(_SECONDS_BETWEEN_LOOKS)

@@ -1,0 +1,107 @@
+"""What Prefect shows, and whom it tells, when a run ends well or badly. They run in order."""
+
+import json
+import os
+import signal
+import threading
+from contextlib import suppress
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import psutil
+import pytest
+
+from tests.workspaces import (
+    QUICK,
+    ask,
+    background,
+    free_port,
+    new_workspace,
+    set_parameters,
+    shell,
+    wait_for,
+    wait_for_line,
+)
+
+pytestmark = pytest.mark.long
+SETTINGS = QUICK | {"flows__notify": ["custom-webhook/missing", "custom-webhook/team"]}
+SAVE_BLOCK = """
+import sys
+from prefect.blocks.notifications import CustomWebhookNotificationBlock as Webhook
+message = {"subject": "{{subject}}", "body": "{{body}}"}
+Webhook(name="team", url=sys.argv[1], json_data=message).save("team")
+"""
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = new_workspace(tmp_path_factory.mktemp("flows") / "workspace", **SETTINGS)
+    (folder / ".enero").mkdir()
+    return folder
+
+
+@pytest.fixture(scope="module")
+def api(workspace):
+    port = free_port()
+    ports = "--prefect-port", port, "--mlflow-port", free_port(), "--docs-port", free_port()
+    with background(workspace, "enero", "ui", *ports) as ui:
+        wait_for_line(ui, "data ")
+        yield f"http://127.0.0.1:{port}/api"
+
+
+@pytest.fixture(scope="module")
+def messages(workspace, api):
+    received = []
+
+    class Receiver(BaseHTTPRequestHandler):
+        def do_POST(self):
+            received.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Receiver) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        address = f"http://127.0.0.1:{server.server_port}"
+        own = {"PREFECT_API_URL": api, "PREFECT_HOME": str(workspace / ".enero/prefect")}
+        shell(workspace, "python", "-c", SAVE_BLOCK, address, **own)
+        yield received
+        server.shutdown()
+
+
+def latest_state(api, flow):
+    runs = ask(api, "flow_runs/filter", flows={"name": {"any_": [flow]}}, sort="START_TIME_DESC")
+    return runs[0]["state_name"] if runs else None
+
+
+def test_a_stage_that_takes_too_long_fails_the_run_with_one_message(workspace, api, messages):
+    set_parameters(workspace, **SETTINGS, flows__timeouts={"train": 2})
+    output = shell(workspace, "python", "-m", "flows.repro", status=2)
+    assert "flows.timeouts.train: It did not end within 2 seconds" in output
+    assert "custom-webhook/missing sent nothing" in output and "Traceback" not in output
+    assert (latest_state(api, "train"), latest_state(api, "pipeline")) == ("TimedOut", "Failed")
+    (message,) = messages
+    assert message["subject"].startswith("pipeline ") and "timeouts.train" in message["body"]
+
+
+def test_a_killed_run_ends_as_crashed(workspace, api, messages):
+    messages.clear()
+    set_parameters(workspace, **SETTINGS)
+    with background(workspace, "python", "-m", "flows.repro") as run:
+        wait_for_line(run, "from iteration 0 of 8")
+        assert (latest_state(api, "train"), latest_state(api, "pipeline")) == ("Running",) * 2
+        family = [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]
+        for stop in (signal.SIGSTOP, signal.SIGKILL):  # so that none outlives another
+            for process in family:
+                with suppress(ProcessLookupError):
+                    os.kill(process.pid, stop)
+    wait_for(lambda: latest_state(api, "train") == latest_state(api, "pipeline") == "Crashed", 60)
+    wait_for(lambda: messages, 60)
+    assert [message["subject"].split()[::3] for message in messages] == [["pipeline", "Crashed"]]
+    assert not ask(api, "task_runs/filter", task_runs={"state": {"type": {"any_": ["RUNNING"]}}})
+
+
+def test_the_next_run_finishes_and_tells_of_the_promotion(workspace, api, messages):
+    messages.clear()
+    assert "Stage 'prepare' didn't change" in shell(workspace, "python", "-m", "flows.repro")
+    assert latest_state(api, "pipeline") == "Completed"
+    assert [message["subject"] for message in messages] == ["models:/enero/1 is the new champion"]
+    assert "nothing ran" in shell(workspace, "python", "-m", "flows.repro")
