@@ -168,6 +168,17 @@ compare:
     mlp: {agent.name: mlp}
     dqn: {agent.name: dqn}
 
+# For `enero sweep`; see docs/sweeps.md.
+sweep:
+  part: policy  # or picker, guide
+  trials: 8
+  workers: 2
+  seed: 0
+  space:
+    train.learning_rate: {low: 0.0005, high: 0.01, log: true}
+    agent.width: [16, 32]
+    agent.rounds: {low: 1, high: 3}
+
 # For the scheduled flows; see docs/operations.md.
 drift:
   plan_margin: 0.01

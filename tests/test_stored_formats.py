@@ -21,6 +21,7 @@ from enero.training.checkpoints import latest_checkpoint
 from enero.training.loop import train_until
 from enero.training.results import read_record
 from enero.training.runs import open_run
+from enero.training.sweeps import read_trials
 from tests.helpers import ignore, run_enero, square, tiny_settings
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
@@ -149,6 +150,12 @@ def test_a_newer_format_is_refused_and_left_alone(sample, read):
     with pytest.raises(enero.InputError, match="Upgrade enero"):
         read(Path())
     assert copy.exists()
+
+
+def test_a_sweep():
+    trials = read_trials(SAMPLES.with_name("later"))
+    assert [(each.number, each.state) for each in trials] == [(1, "finished"), (2, "running")]
+    assert (trials[0].values, trials[0].gaps) == ({"agent.width": 16}, [0.08, 0.05])
 
 
 def test_an_intake_ledger():

@@ -15,6 +15,7 @@ from enero.cli.registry import models, rollback
 from enero.cli.replay import replay
 from enero.cli.review import failures, report
 from enero.cli.servers import schedule, ui
+from enero.cli.sweep import sweep
 from enero.support.errors import InputError, without_secrets
 
 app = typer.Typer(
@@ -34,6 +35,7 @@ for command in (
     adapt,
     import_model,
     init,
+    sweep,
     ui,
     schedule,
     models,

@@ -19,6 +19,7 @@ _SHARED_BY_ALL = (
     "compare.",
     "tracking.",
     "promote.",
+    "sweep.",
     "flows.",
     "cluster.",
 )

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from enero.pipeline.reproduction import reproduce
     from enero.pipeline.runner import Runner, run_command, run_stage
     from enero.pipeline.scheduling import run_scheduled
+    from enero.pipeline.sweeping import sweep
     from enero.pipeline.training import train
     from enero.pipeline.validation import validate
     from enero.settings import Settings, load_settings
@@ -37,6 +38,7 @@ __all__ = [
     "run_scheduled",
     "run_stage",
     "suggestion",
+    "sweep",
     "train",
     "validate",
     "without_secrets",
@@ -55,6 +57,7 @@ _MODULES = {
     "run_command": "enero.pipeline.runner",
     "run_scheduled": "enero.pipeline.scheduling",
     "run_stage": "enero.pipeline.runner",
+    "sweep": "enero.pipeline.sweeping",
     "train": "enero.pipeline.training",
     "validate": "enero.pipeline.validation",
 }

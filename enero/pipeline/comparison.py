@@ -13,17 +13,17 @@ from enero.evaluation.comparison import Trial, choose, interquartile_mean, valid
 from enero.evaluation.plots import comparison_plot
 from enero.evaluation.promotion import submit
 from enero.evaluation.scores import all_methods, score
-from enero.pipeline.runner import RunAll, Runner, open_pool
-from enero.pipeline.training import RETRIES, chunk_step, train_run, with_start_fetched
+from enero.pipeline.cluster import Cluster
+from enero.pipeline.runner import Runner, open_pool
+from enero.pipeline.training import chunk_step, train_run, with_start_fetched
 from enero.settings import Settings
 from enero.support.stored import write_bytes
 from enero.support.workspace import DATA, REPORTS, pipeline_state
-from enero.tracking import remote
 from enero.tracking.registry import Registry, fetch_model
 from enero.tracking.runs import TrackedRun, running
 from enero.tracking.store import experiment_id, explaining_failures, open_client, run_link
 from enero.training.checkpoints import CPU_SECONDS, VALIDATION_GAPS
-from enero.training.results import POLICY, UNTRAINED, Record, record_of
+from enero.training.results import POLICY, UNTRAINED, Record
 from enero.training.runs import Run, open_run
 
 _GAP = VALIDATION_GAPS["policy"]
@@ -50,7 +50,8 @@ def compare(settings: Settings, runner: Runner) -> None:
         with open_pool(runner, settings, settings.compare.workers) as run_all:
             train = runner.step(train_here, "{trial.entry}, seed {trial.seed}")
             if settings.cluster.address:
-                _train_on_cluster(runner, run_all, runs, parent.id)
+                cluster = Cluster(runner, run_all, parent.id)
+                cluster.train([(trial.settings, run) for trial, run in runs])
                 records = [train(*each) for each in runs]  # they are done: it writes results
             else:
                 records = run_all(train, [{"trial": trial, "run": run} for trial, run in runs])
@@ -81,22 +82,6 @@ def compare(settings: Settings, runner: Runner) -> None:
 
 def _given(state: Path, model: str) -> Model:
     return fetch_model(state, model)[0] if ":/" in model else load_model(Path(model))
-
-
-def _train_on_cluster(
-    runner: Runner, run_all: RunAll, runs: list[tuple[Trial, Run]], parent: str
-) -> None:
-    """It leaves each run's last checkpoint here, as if it had trained here."""
-    state, waiting, jobs = pipeline_state(), [], []
-    data = {"data_run_id": parent, "hashes": remote.send_data(state, parent, DATA)}
-    for trial, run in runs:
-        if not run.is_finished(settings := trial.settings):
-            tracked = TrackedRun(state, settings.tracking.experiment, record_of(run, settings))
-            waiting.append((tracked, run))
-            jobs.append({"settings": settings, "run_id": tracked.id, **data})
-    run_all(runner.step(remote.train_remotely, "train run {run_id}", RETRIES), jobs)
-    for tracked, run in waiting:
-        remote.fetch_checkpoint(tracked.client, tracked.id, run.folder)
 
 
 @dataclass(frozen=True, eq=False)

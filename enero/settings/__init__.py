@@ -12,6 +12,7 @@ from ruamel.yaml import YAML, YAMLError
 from enero.settings.agents import AgentSettings
 from enero.settings.base import Count, Decay, NonNegative, Positive, Section, Seed, Share, Whole
 from enero.settings.data import DataSettings
+from enero.settings.sweep import SweepSettings
 from enero.support.errors import InputError
 from enero.support.text import read_text
 
@@ -173,6 +174,7 @@ class Settings(Section):
     promote: PromoteSettings
     tracking: TrackingSettings
     compare: CompareSettings = CompareSettings()
+    sweep: SweepSettings = SweepSettings()
     drift: DriftSettings = DriftSettings()
     flows: FlowSettings = FlowSettings()
     cluster: ClusterSettings = ClusterSettings()

@@ -12,6 +12,10 @@ class InputError(ValueError):
     """Bad input. The message names the place, the cause and the remedy."""
 
 
+class DivergedError(InputError):
+    """A loss or a weight is no longer finite."""
+
+
 def suggestion(word: str, known: Iterable[str], cutoff: float = 0.5) -> str:
     """A sentence that offers the nearest known name, or nothing where none is near."""
     by_folded = {name.casefold(): name for name in known}

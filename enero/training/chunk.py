@@ -15,7 +15,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from enero.settings import Settings
-from enero.support.errors import InputError
+from enero.support.errors import DivergedError, InputError
 from enero.support.processes import when_parent_ends
 
 _MARK = "enero-chunk "  # libraries print to standard output too
@@ -53,7 +53,7 @@ def run_chunk(
             print(json.dumps(job), file=child.stdin, flush=True)
             for line in child.stdout:
                 message = json.loads(line.removeprefix(_MARK)) if line.startswith(_MARK) else {}
-                refusal = message.get("refusal", refusal)
+                refusal = message if "refusal" in message else refusal
                 if "iteration" in message:
                     alarm.reset()
                     on_iteration(message["iteration"], message["metrics"])
@@ -62,7 +62,7 @@ def run_chunk(
             alarm.cancel()
             child.kill()
         if refusal:
-            raise InputError(refusal)
+            raise (DivergedError if refusal["diverged"] else InputError)(refusal["refusal"])
         if child.returncode == -signal.SIGINT:
             raise KeyboardInterrupt  # so that it is not tried again
         if alarm.rang:
@@ -123,7 +123,7 @@ def _main() -> None:
             lambda iteration, metrics: _send(iteration=iteration, metrics=metrics),
         )
     except InputError as error:
-        _send(refusal=str(error))
+        _send(refusal=str(error), diverged=isinstance(error, DivergedError))
     os._exit(0)  # all is saved, and unloading TensorFlow takes a second
 
 

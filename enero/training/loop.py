@@ -20,7 +20,7 @@ from enero.agents.zoo.enero.overlap import OVERLAPPING
 from enero.datasets.store import read_split
 from enero.network.topology import Topology
 from enero.settings import Settings, TrainSettings
-from enero.support.errors import InputError
+from enero.support.errors import DivergedError, InputError
 from enero.training.checkpoints import (
     CPU_SECONDS,
     VALIDATION_GAPS,
@@ -81,7 +81,7 @@ def _require_finite(iteration: int, metrics: dict[str, float], model: Model) -> 
     broken = [name for name, value in metrics.items() if not math.isfinite(value)]
     broken += [name for name, array in model.weights.items() if not np.isfinite(array).all()]
     if broken:
-        raise InputError(
+        raise DivergedError(
             f"Training diverged at iteration {iteration}: {broken[0]} is not finite, and that "
             "iteration was not saved. Lower the learning rate in params.yaml."
         )

@@ -72,7 +72,7 @@ class Run:
 def open_run(checkpoints: Path, settings: Settings, data: Path) -> tuple[Run, str]:
     """The run to continue, or a new one, with a sentence that says which and why."""
     require_agent(settings.agent.name)
-    identity, target = _identity(settings, data), settings.train.iterations
+    identity, target = identity_of(settings, data), settings.train.iterations
     ignored = set() if settings.train.restart_on_code_change else {"code"}
     runs = [_read(path.parent) for path in sorted(checkpoints.glob("*/run.json"))]
     changes = {run.id: _changes(run.identity, identity, ignored) for run in runs}
@@ -114,7 +114,7 @@ def code_digest(shipped: bool = True) -> str:
     return digest(*code, SHIPPED) if shipped else digest(*code)
 
 
-def _identity(settings: Settings, data: Path) -> dict[str, Any]:
+def identity_of(settings: Settings, data: Path) -> dict[str, Any]:
     # A key at its default is left out, as it is in runs that are older than the key.
     sections = settings.model_dump(include=_LEARNING_SECTIONS, exclude_defaults=True)
     values = flatten(sections | {"agent": settings.agent.in_use()})

@@ -30,6 +30,8 @@ def test_from_git_it_plans_and_exports_with_no_heavy_package(tmp_path):
     for command in (
         ["init", "new"],
         ["ui"],
+        ["sweep"],
+        ["import-model", "ckpt_ACT-1", "-o", "model.npz"],
         ["schedule"],
         ["models"],
         ["rollback"],

@@ -14,6 +14,7 @@ from mlflow import MlflowClient
 
 from enero.datasets.store import SPLITS, split_hash
 from enero.training.checkpoints import latest_checkpoint
+from enero.training.sweeps import read_trials
 from tests.helpers import ROOT, find_program
 from tests.workspaces import (
     PROXY,
@@ -34,6 +35,7 @@ pytestmark = pytest.mark.long
 RAY = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
 NODES = {"head": "127.0.0.2", "one": "127.0.0.3", "two": "127.0.0.4"}  # Ray replaces 127.0.0.1
 COMPARE = {"cpu_seconds": None, "seeds": [9, 10], "entries": {"price": {"agent.name": "price"}}}
+SWEEP = {"trials": 2, "workers": 2, "space": {"train.learning_rate": [0.004, 1e30]}}
 
 
 @pytest.fixture(scope="module")
@@ -131,6 +133,9 @@ def test_ray_gives_the_local_results_though_a_worker_is_killed(servers, workspac
             assert latest_checkpoint(first.parent).iteration < 8
             assert driver.wait(600) == 0
         assert stages_in(shell(remote, "dvc", "repro", "evaluate", **variables)) == STAGES[2:4]
+        set_parameters(remote, **QUICK, **changes | {"sweep": SWEEP, "tracking__experiment": "s"})
+        swept = shell(remote, "enero", "sweep", **variables)
+        assert "Using Ray cluster" in swept and "train run " in swept
 
     # Seed 9 is the run that `train` then found finished, so the stage's model is the cluster's.
     assert (remote / "models/policy.npz").read_bytes() == (
@@ -142,6 +147,10 @@ def test_ray_gives_the_local_results_though_a_worker_is_killed(servers, workspac
     pd.testing.assert_frame_equal(*(frame.drop(columns="seconds") for frame in scores))
     set_parameters(workspace, **QUICK, compare=COMPARE)
     shell(workspace, "python", "-m", "flows.compare", **variables)
+    set_parameters(workspace, **QUICK, sweep=SWEEP)
+    shell(workspace, "enero", "sweep", **variables)
+    here, there = (read_trials(*each.glob(".enero/sweeps/*")) for each in (workspace, remote))
+    assert here == there and {trial.state for trial in here} == {"finished", "diverged"}
     tables = [pd.read_csv(each / "reports/compare/table.csv") for each in (remote, workspace)]
     pd.testing.assert_frame_equal(*(table.drop(columns="cpu_seconds") for table in tables))
     assert len(client.search_runs([client.get_experiment_by_name("ray").experiment_id])) == 3
