@@ -180,6 +180,7 @@ stages:
       - flows/promote.py
       - flows/runner.py
       - flows/stage_server.py
+      - data/later
       - data/heldout
       - models
       - reports/evaluation

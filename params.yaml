@@ -152,6 +152,7 @@ promote:
   confidence: 0.95
   resamples: 10000
   topology_margin: 0.02
+  mean_margin: 0.005
 
 tracking:
   experiment: enero
@@ -182,7 +183,8 @@ sweep:
 # For the scheduled flows; see docs/operations.md.
 drift:
   plan_margin: 0.01
-  gap: 0.1
+  rise: 0.03
+  gap: 0.1  # for a network with no usual gap yet
   matrices: 24
   quiet_seconds: 10
   keep_days: 30

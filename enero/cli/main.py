@@ -6,6 +6,7 @@ import sys
 import typer
 
 from enero.cli.adapt import adapt
+from enero.cli.evaluate import evaluate
 from enero.cli.export import export
 from enero.cli.import_model import import_model
 from enero.cli.init import init
@@ -32,6 +33,7 @@ for command in (
     replay,
     report,
     export,
+    evaluate,
     adapt,
     import_model,
     init,

@@ -9,10 +9,10 @@ from pathlib import Path
 
 import numpy as np
 
-from enero.bounds.lower_bound import lower_bound
 from enero.datasets.raw import data_files, find_networks, read_network
 from enero.datasets.series_facts import series_facts
-from enero.datasets.store import Network, write_split
+from enero.datasets.splits import evenly_spaced, lower_bounds
+from enero.datasets.store import FEWEST_MATRICES, Network, write_split
 from enero.datasets.validation import Checker, explained, validate_split
 from enero.settings import Settings
 from enero.support.errors import InputError
@@ -25,6 +25,9 @@ FORMAT = 1
 class Arrivals:
     files: dict[str, str] = field(default_factory=dict)  # every good file's hash, new or not
     networks: list[Network] = field(default_factory=list)  # each with its latest new matrices
+    usual: list[Network] = field(
+        default_factory=list
+    )  # those that have earlier matrices, with some
     set_aside: dict[Path, str] = field(default_factory=dict)  # where each went, and why
 
     def record(self, ledger: Path) -> None:
@@ -52,7 +55,9 @@ def take_in(raw: Path, ledger: Path, settings: Settings) -> Arrivals:
         good = _sound(name, topology, traffic, new, settings, faults)
         accepted = [path for path in traffic if path not in new]
         good = _plausible(name, topology, accepted, good, settings, faults)
-        arrivals.networks += _validated(name, topology, good, settings, faults)
+        if latest := _validated(name, topology, good, settings, faults):
+            arrivals.networks += latest
+            arrivals.usual += _usual(name, topology, accepted, good, settings)
     for path in faults.keys() - new:  # it was good before, so the fault lies elsewhere
         raise InputError(faults[path])
     folder = raw.with_name("set_aside") / f"{datetime.now(UTC):%Y%m%d-%H%M%S}"
@@ -153,7 +158,7 @@ def _validated(
         raw = read_network(name, topology, files, settings.data.raw)
         assert raw.series
         volumes = raw.series.volumes[-settings.drift.matrices :]
-        bounds = np.array([lower_bound(raw.topology, matrix).value for matrix in volumes])
+        bounds = lower_bounds(raw.topology, volumes)
         network = Network(name, raw.topology, settings.data.routing, volumes, bounds)
         with tempfile.TemporaryDirectory() as scratch:
             write_split(Path(scratch) / name, [network])
@@ -162,6 +167,20 @@ def _validated(
         faults.update(dict.fromkeys(files, str(error)))
         return []
     return [network]
+
+
+def _usual(
+    name: str, topology: Path, accepted: list[Path], new: list[Path], settings: Settings
+) -> list[Network]:
+    """Of the accepted traffic or else, as where one file grows, of what precedes the latest."""
+    for files, latest in ((accepted, 0), (new, settings.drift.matrices)):
+        raw = read_network(name, topology, files, settings.data.raw)
+        if raw.series and (count := len(raw.series.volumes) - latest) >= FEWEST_MATRICES:
+            most = max(settings.drift.matrices, FEWEST_MATRICES)
+            volumes = evenly_spaced(raw.series.volumes[:count], most)
+            bounds = lower_bounds(raw.topology, volumes)
+            return [Network(name, raw.topology, settings.data.routing, volumes, bounds)]
+    return []
 
 
 def _wait_until_quiet(raw: Path, seconds: float) -> None:

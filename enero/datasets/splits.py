@@ -17,6 +17,7 @@ from enero.settings.data import DataSettings, RawSettings
 from enero.support.errors import InputError
 
 _FEWEST, _VARIATIONS, _NOISE = 20, 100, 0.3
+FEWEST_TO_SPLIT = len(TRAINED_SPLITS)
 
 
 def build_split(
@@ -34,21 +35,20 @@ def build_split(
 
 def by_time(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:
     """The matrices that the split keeps of its period, evenly spaced."""
-    matrices = _period(name, series, split, settings)
-    spread = np.linspace(0, len(matrices) - 1, min(len(matrices), settings.most_matrices))
-    return matrices[spread.round().astype(int)]
+    return evenly_spaced(_period(name, series, split, settings), settings.most_matrices)
 
 
 def _period(name: str, series: Series, split: str, settings: RawSettings) -> np.ndarray:
     """The earliest matrices train, the next validate, and the latest are `later`."""
     matrices = np.arange(len(series.volumes))
-    if split in TRAINED_SPLITS:
+    if split in TRAINED_SPLITS and len(matrices) >= FEWEST_TO_SPLIT:
         held = [max(round(share * len(matrices)), 1) for share in settings.shares]
         matrices = np.split(matrices, [-sum(held), -held[1]])[TRAINED_SPLITS.index(split)]
     if not len(matrices):
         raise InputError(
             f"data/raw: {name} has too few matrices with traffic ({len(series.volumes)}) to split "
-            "by time. Add more, or remove them all, and enero draws gravity matrices."
+            "by time. Add more, lower the shares under data.raw in params.yaml, or remove them "
+            "all, and enero draws gravity matrices."
         )
     return matrices
 
@@ -56,8 +56,12 @@ def _period(name: str, series: Series, split: str, settings: RawSettings) -> np.
 def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork | None) -> Network:
     if raw and raw.series:
         chosen = by_time(name, raw.series, split, settings.raw)
+        if split in TRAINED_SPLITS and len(raw.series.volumes) < FEWEST_TO_SPLIT:
+            if split != "later":
+                return _varied_network(settings, split, name, raw, raw.series.volumes[0])
+            chosen = chosen[-1:]
         volumes, times = raw.series.volumes[chosen], raw.series.times
-        bounds = np.array([lower_bound(raw.topology, matrix).value for matrix in volumes])
+        bounds = lower_bounds(raw.topology, volumes)
         period = times[chosen[0]], times[chosen[-1]]
         if (facts := raw.facts) is not None:
             facts = facts.iloc[_period(name, raw.series, split, settings.raw)]
@@ -78,6 +82,28 @@ def build_network(settings: DataSettings, split: str, name: str, raw: RawNetwork
     return Network(name, topology, settings.routing, volumes, bounds, file=raw.file if raw else "")
 
 
+def _varied_network(
+    settings: DataSettings, split: str, name: str, raw: RawNetwork, matrix: np.ndarray
+) -> Network:
+    copies = matrix[None].repeat(getattr(settings, split).matrices, axis=0)
+    volumes = _varied(copies, _generator(settings.seed, name, split))
+    bounds = lower_bounds(raw.topology, volumes)
+    return Network(name, raw.topology, settings.routing, volumes, bounds, file=raw.file)
+
+
+def _varied(volumes: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Each demand keeps its mean."""
+    return volumes * rng.lognormal(-(_NOISE**2) / 2, _NOISE, volumes.shape)
+
+
+def lower_bounds(topology: Topology, volumes: np.ndarray) -> np.ndarray:
+    return np.array([lower_bound(topology, matrix).value for matrix in volumes])
+
+
+def evenly_spaced(items: np.ndarray, most: int) -> np.ndarray:
+    return items[np.linspace(0, len(items) - 1, min(len(items), most)).round().astype(int)]
+
+
 def _generator(seed: int, *names: str) -> np.random.Generator:
     """Seeded by name, so that adding a topology changes no other."""
     return np.random.default_rng([seed, *(zlib.crc32(name.encode()) for name in names)])
@@ -93,8 +119,7 @@ def write_own_splits(
     if (count := len(raw.series.volumes)) < _FEWEST:
         rng = np.random.default_rng(settings.seed)
         given = np.arange(_VARIATIONS) * count // _VARIATIONS
-        volumes = raw.series.volumes[given]
-        volumes = volumes * rng.lognormal(-(_NOISE**2) / 2, _NOISE, volumes.shape)
+        volumes = _varied(raw.series.volumes[given], rng)
         raw = RawNetwork(topology, Series(volumes, tuple(raw.series.times[i] for i in given)))
         notes = (
             f"With fewer than {_FEWEST} matrices, it trains and is judged on {_VARIATIONS} "

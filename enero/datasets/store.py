@@ -19,6 +19,7 @@ FORMAT = 1
 SERIES, SOURCES = "series.parquet", "sources.json"
 TRAINED_SPLITS = ("train", "validation", "later")  # they share their topologies
 SPLITS = (*TRAINED_SPLITS, "heldout", "test")
+FEWEST_MATRICES = 5  # of one network, to tell a change in a score from chance
 SCHEMAS = {
     "nodes": {"topology": "str", "node": "int64", "label": "str", "x": "float64", "y": "float64"},
     "links": {
@@ -108,6 +109,12 @@ def read_sources(folder: Path) -> dict[str, str]:
     """The file of each of the user's own topologies."""
     path = folder / SOURCES
     return read_json(path, "list of sources", FORMAT)["files"] if path.exists() else {}
+
+
+def read_own(folder: Path) -> list[Network]:
+    """The split's networks that came from `data/raw/`."""
+    own = read_sources(folder)
+    return [network for network in read_split(folder) if network.name in own] if own else []
 
 
 def table_path(folder: Path, table: str) -> Path:

@@ -1,4 +1,4 @@
-"""The promotion rule. It sees only gaps on held-out instances.
+"""The promotion rule. It sees only gaps on held-out topologies, and on a user's later traffic.
 
 `plans` are those of `enero optimize`, in which the challenger's method is `full`. `scores` are
 those of `--method policy`, in the episode and with few tunnels, in which it is `policy`.
@@ -44,10 +44,50 @@ def judge_challenger(
     return Verdict(passed, " ".join([verdict.reason for verdict in verdicts] + objections))
 
 
-def _objections(change: pd.Series, task: str, settings: PromoteSettings) -> list[str]:
-    by_topology = change.groupby("topology").mean()
-    if change.mean() > _ROUNDING:
+def judge_with_own(
+    plans: pd.DataFrame,
+    scores: pd.DataFrame,
+    own_plans: pd.DataFrame,
+    own_scores: pd.DataFrame,
+    settings: PromoteSettings,
+) -> Verdict:
+    """As `judge_challenger`, but it may also win on a user's own networks, or lose there."""
+    general = judge_challenger(plans, scores, settings)
+    own = {
+        "in plans on your networks": differences(own_plans, "full", "champion"),
+        "in the episode on your networks": differences(own_scores, "policy", "champion"),
+    }
+    verdicts = [_better(change, f"the champion {task}", settings) for task, change in own.items()]
+    said = [verdict.reason for verdict in sorted(verdicts, key=lambda each: not each.passed)]
+    if general.passed:
+        objections = [x for task in own for x in _past_margin(own[task], task, settings)]
+        return Verdict(not objections, " ".join([*objections, general.reason, *said]))
+    if not any(verdict.passed for verdict in verdicts):
+        return Verdict(False, " ".join([general.reason, *said]))
+    # Half of all equally good models are a little worse by chance, so here the mean has a margin.
+    elsewhere = {"in plans": differences(plans, "full", "champion")} | {
+        task: differences(rows(scores), "policy", "champion") for task, rows in _TASKS.items()
+    }
+    objections = [
+        objection
+        for task, change in (own | elsewhere).items()
+        for objection in _objections(change, task, settings, settings.mean_margin)
+    ]
+    changes = ", ".join(f"{_points(change.mean())} {task}" for task, change in elsewhere.items())
+    said.append(f"On the held-out topologies, the gap differs in points by {changes}.")
+    return Verdict(not objections, " ".join(objections + said))
+
+
+def _objections(
+    change: pd.Series, task: str, settings: PromoteSettings, mean_margin: float = 0.0
+) -> list[str]:
+    if change.mean() > mean_margin + _ROUNDING:
         return [f"It is worse on average {task}."]
+    return _past_margin(change, task, settings)
+
+
+def _past_margin(change: pd.Series, task: str, settings: PromoteSettings) -> list[str]:
+    by_topology = change.groupby("topology").mean()
     if by_topology.max() > settings.topology_margin + _ROUNDING:
         return [
             f"On {by_topology.idxmax()} it is {_points(by_topology.max())} points {task}, "

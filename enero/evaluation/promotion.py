@@ -6,8 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from enero.agents.catalogue import Model
-from enero.datasets.store import Network, read_split, split_hash
-from enero.evaluation.gate import Verdict, judge_challenger, judge_episode, judge_first
+from enero.datasets.store import FEWEST_MATRICES, Network, read_own, read_split, split_hash
+from enero.evaluation.gate import (
+    Verdict,
+    judge_challenger,
+    judge_episode,
+    judge_first,
+    judge_with_own,
+)
 from enero.evaluation.plans import plan_headline, score_plans
 from enero.evaluation.scores import all_methods, budget_rows, episode_rows, model_methods, score
 from enero.settings import PlanSettings, PromoteSettings
@@ -30,9 +36,10 @@ def submit(
         if (later := heldout.with_name("later")).exists():
             _record_own_score(registry, version, later)
         return "refused", reason
-    facts = {"dataset.heldout": split_hash(heldout)}
+    facts, later = {"dataset.heldout": split_hash(heldout)}, heldout.with_name("later")
+    own = [network for network in read_own(later) if len(network.volumes) >= FEWEST_MATRICES]
     return challenge(
-        registry, version, scores, read_split(heldout), settings, facts, planning, plans
+        registry, version, scores, read_split(heldout), settings, facts, planning, plans, own
     )
 
 
@@ -45,8 +52,11 @@ def challenge(
     facts: dict[str, str],
     planning: PlanSettings | None = None,
     plans: pd.DataFrame | None = None,
+    own: list[Network] | None = None,
 ) -> tuple[str, str]:
     """The decision and its reason. `plans` and `scores` are the challenger's, on `heldout`.
+
+    `own` has the later traffic of a user's networks.
 
     `facts` about the comparison are recorded beside the decision. Under `dataset.heldout` they name
     the data, and the gaps on it are then recorded too. The first release's flows give neither
@@ -69,15 +79,26 @@ def challenge(
             today = score(heldout, model_methods("champion", model, budgets))
             rival = score_plans(heldout, {"champion": model}, planning)
             _record_score(registry, champion, today, "champion", "heldout", facts)
-            verdict = judge_challenger(
-                pd.concat([plans, rival]), pd.concat([scores, today]), settings
-            )
+            tables = pd.concat([plans, rival]), pd.concat([scores, today])
+            if own:
+                on_own = _score_on_own(own, registry.model(challenger), model, planning)
+                verdict = judge_with_own(*tables, *on_own, settings)
+            else:
+                verdict = judge_challenger(*tables, settings)
         if champion is None and (lost := registry.aliases().get(CHAMPION)):
             note = f"The files of the champion, version {lost}, are gone, so it was no rival."
             verdict = verdict._replace(reason=f"{verdict.reason} {note}")
         against = f"Champion then: {f'version {champion.version}' if champion else 'none'}."
         facts = facts | {"plan_gain": str(plan_headline(plans)["plan_gain"])}
         return _decide(registry, challenger, verdict, against, facts), verdict.reason
+
+
+def _score_on_own(
+    own: list[Network], challenger: Model, champion: Model, planning: PlanSettings
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    methods = model_methods("policy", challenger, []) | model_methods("champion", champion, [])
+    plans = score_plans(own, {"full": challenger, "champion": champion}, planning)
+    return plans, score(own, methods)
 
 
 def challenge_on_own_traffic(

@@ -1,10 +1,13 @@
 """Stage 4: the best checkpoint on unseen topologies, beside the methods that do not learn."""
 
+import re
+
 import pandas as pd
 
 from enero.agents.catalogue import Model, load_model
-from enero.datasets.store import Network, read_split
+from enero.datasets.store import Network, read_sources, read_split
 from enero.evaluation import files
+from enero.evaluation.own import own_figures, own_table
 from enero.evaluation.plans import plan_headline, score_plans
 from enero.evaluation.scores import all_methods, headline, score
 from enero.pipeline.runner import Runner, open_pool
@@ -14,6 +17,8 @@ from enero.support.workspace import DATA, EVALUATION, METRICS, MODELS, pipeline_
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import explaining_failures
 from enero.training.results import POLICY, UNTRAINED, read_record
+
+_NOT_IN_A_NAME = re.compile(r"[^\w-]")
 
 
 def score_split(
@@ -33,34 +38,51 @@ def _networks(split: str, model: Model) -> list[Network]:
     return [network for network in read_split(DATA / split) if model.policy.fits(network.table)]
 
 
+def _own(split: str, networks: list[Network]) -> list[Network]:
+    sources = read_sources(DATA / split)
+    return [network for network in networks if network.name in sources]
+
+
 @explaining_failures()
 def evaluate(settings: Settings, runner: Runner) -> None:
     record, model = read_record(MODELS), load_model(MODELS / POLICY)
     splits = list(files.TITLES) if model.policy.general else ["later"]
     common = {"model": model, "untrained": load_model(MODELS / UNTRAINED), "settings": settings}
-    jobs = [{"split": split, "networks": _networks(split, model), **common} for split in splits]
+    networks = {split: _networks(split, model) for split in splits}
+    jobs = [{"split": split, "networks": networks[split], **common} for split in splits]
     with open_pool(runner, settings) as run_all:
         frames = run_all(runner.step(score_split, "score {split}"), jobs)
-        unseen = [
-            {key: job[key] for key in job if key != "untrained"}
-            for job in jobs
-            if job["split"] != "later"
+        own = {split: _own(split, networks[split]) for split in splits}
+        # Of the training topologies, only a user's own are worth the time that plans take.
+        planned = networks | {"later": own["later"]}
+        jobs = [
+            {"split": split, "networks": some, "model": model, "settings": settings}
+            for split, some in planned.items()
+            if some
         ]
-        plans = run_all(runner.step(plan_split, "plan for {split}"), unseen)
+        made = run_all(runner.step(plan_split, "plan for {split}"), jobs)
+    plans = {str(job["split"]): frame for job, frame in zip(jobs, made, strict=True)}
     main, scores = splits[0], dict(zip(splits, frames, strict=True))
     for split, frame in scores.items():
         files.write_scores(EVALUATION, split, frame)
     files.write_learning(EVALUATION, record.history)
-    files.write_utilisation(EVALUATION, model.policy, _networks(main, model))
+    files.write_utilisation(EVALUATION, model.policy, networks[main])
     headlines = {split: headline(frame) for split, frame in scores.items()}
-    for split, frame in zip(splits, plans, strict=False):
+    for split, frame in plans.items():
         files.write_plans(EVALUATION, split, frame)
-        headlines[split] = plan_headline(frame) | headlines[split]
+        headlines[split] = ({} if split == "later" else plan_headline(frame)) | headlines[split]
+    rows = {
+        split: own_figures([network.name for network in some], scores[split], plans[split])
+        for split, some in own.items()
+        if some
+    }
     details = files.topology_metrics(scores[main])
-    write_json(METRICS / "evaluate.json", headlines)
+    write_json(METRICS / "evaluate.json", headlines | {f"{x}_own": rows[x] for x in rows})
     write_json(METRICS / "topologies.json", details)
 
     groups = headlines | {f"{main}_detail/{group}": values for group, values in details.items()}
+    for split, by_network in rows.items():  # MLflow refuses most signs in a metric's name
+        groups |= {f"{split}_own/{_NOT_IN_A_NAME.sub('_', x)}": by_network[x] for x in by_network}
     figures = {
         f"{group}/{name}": x for group, values in groups.items() for name, x in values.items()
     }
@@ -76,9 +98,11 @@ def evaluate(settings: Settings, runner: Runner) -> None:
         f"With few tunnels its gap is {figures['few_tunnels_gap/policy']:.2%}, and greedy's "
         f"{figures['few_tunnels_gap/greedy_potential']:.2%}."
     )
-    if plans:
+    if model.policy.general:
         runner.log.info(
             f"Plans have a gap of {figures['plan_gap/full']:.2%} with this model, and of "
             f"{figures['plan_gap/search']:.2%} with none: a gain of "
             f"{100 * figures['plan_gain']:.2f} ± {100 * figures['plan_gain_error']:.2f} points."
         )
+    for split, by_network in rows.items():
+        runner.log.info(f"Your networks in {DATA / split}: mean gaps.\n{own_table(by_network)}")

@@ -21,5 +21,6 @@ def prepare(settings: Settings, runner: Runner) -> None:
         matrices = sum(len(network.volumes) for network in networks)
         log.info(f"{DATA / split}: {len(networks)} topologies, {matrices} matrices.")
         for each in (network for network in networks if network.name in raw):
-            origin = "from {} to {}".format(*each.period) if each.period else "drawn by gravity"
+            made = "varied from its first" if raw[each.name].series else "drawn by gravity"
+            origin = "from {} to {}".format(*each.period) if each.period else made
             log.info(f"Of those, {len(each.volumes)} are for {each.name}, {origin}.")

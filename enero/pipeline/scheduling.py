@@ -5,11 +5,9 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from enero.agents.catalogue import Model
 from enero.datasets.intake import Arrivals, take_in
-from enero.datasets.store import SPLITS, Network, split_hash
-from enero.evaluation.plans import differences, score_plans
-from enero.evaluation.scores import model_methods, score
+from enero.datasets.store import SPLITS, split_hash
+from enero.evaluation.drift import judge_drift, quoted
 from enero.pipeline.reproduction import reproduce_stages, run_module
 from enero.pipeline.runner import Runner
 from enero.settings import Settings, load_settings
@@ -21,8 +19,6 @@ from enero.tracking.registry.versions import rolled_back
 from enero.tracking.store import run_link
 from enero.training.runs import code_digest, prune_runs
 from enero.training.warm_start import start_from
-
-_FEWEST_MATRICES = 5  # to tell a loss in plans from the search's own chance
 
 
 def run_scheduled(job: str, runner: Runner) -> None:
@@ -47,7 +43,7 @@ def run_scheduled(job: str, runner: Runner) -> None:
     except Timeout:
         summary.append("Skipped: the last run of this flow has not ended.")
     except Exception as error:
-        summary.append(f"**Failed.**\n\n{_quoted(str(error))}")
+        summary.append(f"**Failed.**\n\n{quoted(str(error))}")
         raise
     finally:
         runner.publish(job, without_secrets("\n\n".join(summary)))
@@ -68,9 +64,7 @@ def _compare(runner: Runner, summary: list[str]) -> None:
 
 def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> bool:
     """If so, or if training starts from a rolled-back model, it is pointed at the champion."""
-    summary += [
-        f"Set aside:\n\n{_quoted(f'{to}: {why}')}" for to, why in arrivals.set_aside.items()
-    ]
+    summary += [f"Set aside:\n\n{quoted(f'{to}: {why}')}" for to, why in arrivals.set_aside.items()]
     summary.append(f"Networks with new traffic: {len(arrivals.networks)}.")
     registry, drifted = Registry(pipeline_state(), settings.tracking.model), False
     if (champion := registry.champion()) is None:
@@ -79,7 +73,8 @@ def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> 
         return False
     uri = registry.uri(champion)
     if arrivals.networks:
-        drifted, lines = judge_drift(arrivals.networks, registry.model(champion), settings)
+        model = registry.model(champion)
+        drifted, lines = judge_drift(arrivals.networks, model, settings, arrivals.usual)
         summary += [
             f"On it, [{uri}]({run_link(registry.state, str(champion.run_id))}) was scored.",
             *lines,
@@ -89,32 +84,3 @@ def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> 
         start_from(Path("params.yaml"), uri, model.policy, model.picker, model.guide)
         summary.append(f"Training now starts from {uri}.")
     return drifted
-
-
-def judge_drift(
-    networks: list[Network], model: Model, settings: Settings
-) -> tuple[bool, list[str]]:
-    """Whether its plans have fallen behind the search alone, or its episode's gap is too large."""
-    drift = settings.drift
-    planning = settings.evaluate.plans.model_copy(update={"matrices": drift.matrices})
-    plans = score_plans(networks, {"full": model, "search": None}, planning)
-    planned = plans.pivot_table("gap", "topology", "method")
-    gaps = score(networks, model_methods("champion", model, [])).groupby("topology")["gap"].mean()
-    losses = differences(plans, "full", "search").groupby("topology")
-    is_clear = (losses.count() >= _FEWEST_MATRICES) & (losses.mean() > 2 * losses.sem())
-    is_behind = bool((is_clear & (losses.mean() > drift.plan_margin)).any())
-    is_far = bool(gaps.max() > drift.gap)
-    pairs = zip(planned.index, planned["full"], planned["search"], strict=True)
-    return is_behind or is_far, [
-        f"Its plans' gap, less that of the search alone, is {'' if is_behind else 'not '}clearly "
-        f"past "
-        f"the margin of {100 * drift.plan_margin:g} points:",
-        _quoted("\n".join(f"{name}: {own:.1%} against {alone:.1%}" for name, own, alone in pairs)),
-        f"Its episode's gap is {'past' if is_far else 'within'} the limit of {drift.gap:.1%}:",
-        _quoted("\n".join(f"{name}: {gap:.1%}" for name, gap in gaps.items())),
-    ]
-
-
-def _quoted(text: str) -> str:
-    """As a block of code, in which a user's names stay text."""
-    return "\n".join(f"    {line}" for line in text.splitlines())

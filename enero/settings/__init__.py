@@ -121,6 +121,7 @@ class PromoteSettings(Section):
     confidence: Annotated[float, Field(ge=0.5, lt=1)]
     resamples: Annotated[int, Field(ge=100)]
     topology_margin: NonNegative
+    mean_margin: NonNegative = 0.005
 
 
 class TrackingSettings(Section):
@@ -138,6 +139,7 @@ class CompareSettings(Section):
 
 class DriftSettings(Section):
     gap: NonNegative = 0.1
+    rise: NonNegative = 0.03
     plan_margin: NonNegative = 0.01
     matrices: Count = 24
     quiet_seconds: NonNegative = 10.0

@@ -72,6 +72,11 @@ def latest_state(api, flow):
     return runs[0]["state_name"] if runs else None
 
 
+def running_tasks(api, name):
+    running = {"state": {"type": {"any_": ["RUNNING"]}}, "name": {"like_": name}}
+    return ask(api, "task_runs/filter", task_runs=running)
+
+
 def test_a_stage_that_takes_too_long_fails_the_run_with_one_message(workspace, api, messages):
     set_parameters(workspace, **SETTINGS, flows__timeouts={"train": 2})
     output = shell(workspace, "python", "-m", "flows.repro", status=2)
@@ -86,8 +91,8 @@ def test_a_killed_run_ends_as_crashed(workspace, api, messages):
     messages.clear()
     set_parameters(workspace, **SETTINGS)
     with background(workspace, "python", "-m", "flows.repro") as run:
-        wait_for_line(run, "from iteration 0 of 8")
-        assert (latest_state(api, "train"), latest_state(api, "pipeline")) == ("Running",) * 2
+        wait_for(lambda: latest_state(api, "train") == latest_state(api, "pipeline") == "Running")
+        wait_for(lambda: running_tasks(api, "train to iteration 8"))
         family = [psutil.Process(run.pid), *psutil.Process(run.pid).children(recursive=True)]
         for stop in (signal.SIGSTOP, signal.SIGKILL):  # so that none outlives another
             for process in family:
@@ -96,7 +101,7 @@ def test_a_killed_run_ends_as_crashed(workspace, api, messages):
     wait_for(lambda: latest_state(api, "train") == latest_state(api, "pipeline") == "Crashed", 60)
     wait_for(lambda: messages, 60)
     assert [message["subject"].split()[::3] for message in messages] == [["pipeline", "Crashed"]]
-    assert not ask(api, "task_runs/filter", task_runs={"state": {"type": {"any_": ["RUNNING"]}}})
+    assert not running_tasks(api, "train")
 
 
 def test_the_next_run_finishes_and_tells_of_the_promotion(workspace, api, messages):

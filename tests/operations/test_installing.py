@@ -36,6 +36,7 @@ def test_from_git_it_plans_and_exports_with_no_heavy_package(tmp_path):
         ["models"],
         ["rollback"],
         ["adapt", *FILES],
+        ["evaluate", *FILES],
     ):
         assert "pip install '.[pipeline]'" in run("enero", *command, status=2)
 

@@ -1,6 +1,7 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from ruamel.yaml import YAML
 
@@ -8,6 +9,7 @@ from enero import InputError
 from enero.agents.catalogue import SHIPPED, load_model
 from enero.datasets.intake import take_in
 from enero.datasets.raw import read_raw
+from enero.evaluation.drift import judge_rise
 from enero.settings import load_settings
 from enero.training.runs import open_run, prune_runs
 from enero.training.warm_start import start_from
@@ -27,6 +29,32 @@ def test_new_traffic_is_scored_once():
     assert take_in(RAW, LEDGER, SETTINGS).networks == []
     (RAW / "mine/april.csv").write_text(f"{HEADER}2026-04-01,a,b,3G\n")
     assert take_in(RAW, LEDGER, SETTINGS).networks[0].bounds == pytest.approx([0.15])
+
+
+def test_the_usual_traffic_is_what_was_accepted_or_else_what_precedes_the_latest():
+    drop_mine()
+    arrivals = take_in(RAW, LEDGER, SETTINGS)
+    assert arrivals.usual[0].bounds == pytest.approx([0.1, 0.15, 0.2, 0.3, 0.35])  # of days 1 to 6
+    assert take_in(RAW, LEDGER, SETTINGS.changed({"drift.matrices": 6}, "test")).usual == []
+    arrivals.record(LEDGER)
+    (RAW / "mine/april.csv").write_text(f"{HEADER}2026-04-01,a,b,3G\n")
+    assert take_in(RAW, LEDGER, SETTINGS).usual[0].bounds[[0, -1]] == pytest.approx([0.1, 0.55])
+
+
+@pytest.mark.parametrize(
+    ("now", "usual", "drifted"),
+    [
+        ([0.13] * 6, [0.12, 0.14] * 3, False),  # far from the bound, but it always was
+        ([0.06] * 6, [0.01, 0.03] * 3, True),
+        ([0.045] * 6, [0.01, 0.03] * 3, False),  # clear, but small
+        ([0.2], [0.05, 0.15] * 3, False),  # one matrix, within two of the usual deviations
+        ([0.2] * 6, [0.05, 0.15] * 3, True),
+        ([0.13], None, True),
+        ([0.09], None, False),
+    ],
+)
+def test_drift_is_a_rise_from_the_usual_gap(now, usual, drifted):
+    assert judge_rise(pd.Series(now), usual and pd.Series(usual), SETTINGS.drift)[0] == drifted
 
 
 def test_bad_files_are_set_aside_whole_with_their_reports():

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from enero.evaluation.gate import bootstrap_means, judge_challenger, judge_first
+from enero.evaluation.gate import bootstrap_means, judge_challenger, judge_first, judge_with_own
 from tests.helpers import tiny_settings
 
 SETTINGS = tiny_settings().promote
@@ -92,6 +92,27 @@ def test_no_topology_may_get_much_worse(loss, passed):
 def test_the_first_model_must_beat_igp_and_its_untrained_self(igp, untrained, passed):
     tables = scores(policy=GAPS, igp=GAPS + igp, untrained=GAPS + untrained)
     assert judge_first(*tables, SETTINGS).passed == passed
+
+
+@pytest.mark.parametrize(
+    ("heldout", "own_plans", "own_episode", "passed", "opening"),
+    [
+        (NOISE + 0.004, 0, -0.05, True, "Better than the champion in the episode on your networks"),
+        (0, NOISE - 0.005, 0, True, "Better than the champion in plans on your networks"),
+        (NOISE + 0.006, 0, -0.05, False, "It is worse on average in plans."),
+        (np.array([[-0.02], [0.025], [0]]), 0, -0.05, False, "On net1 it is +2.50 points in plans"),
+        (0, 0.006, -0.05, False, "It is worse on average in plans on your networks"),
+        (0, NOISE - 0.0005, NOISE - 0.0005, False, "Not shown better than the champion in plans:"),
+        (-0.05, 0.015, 0, True, "Better than the champion in plans:"),
+        (-0.05, 0, 0.025, False, "On net0 it is +2.50 points in the episode on your networks"),
+    ],
+)
+def test_a_users_own_networks_count_both_ways(heldout, own_plans, own_episode, passed, opening):
+    tables = scores(planned=heldout, policy=GAPS, champion=GAPS)
+    plans = table(0, {"full": GAPS + own_plans, "champion": GAPS})
+    episodes = table(0, {"policy": GAPS + own_episode + [[1e-6], [0], [0]], "champion": GAPS})
+    verdict = judge_with_own(*tables, plans, episodes, SETTINGS)
+    assert verdict.passed == passed and verdict.reason.startswith(opening)
 
 
 def test_unpaired_scores_are_refused():

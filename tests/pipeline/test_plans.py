@@ -8,8 +8,8 @@ import pytest
 import enero
 from enero.agents.catalogue import SHIPPED, load_model
 from enero.datasets.store import read_split
+from enero.evaluation.drift import judge_drift
 from enero.evaluation.plans import plan_headline, plan_mlu, score_plans
-from enero.pipeline.scheduling import judge_drift
 from enero.settings import Budget
 from enero.tracking.registry import Registry
 from enero.tracking.registry.versions import list_versions

@@ -137,10 +137,15 @@ def test_reading_options_come_from_the_settings():
         built("train", data__raw__reading={"mina": {}})
 
 
-def test_too_few_matrices_to_split():
-    drop_mine(days=2)
-    with pytest.raises(InputError, match=r"mine has too few matrices with traffic \(2\)"):
-        built("train")
+@pytest.mark.parametrize("days", [1, 2])
+def test_with_one_or_two_matrices_it_trains_on_variations_and_reports_on_the_last(days):
+    drop_mine(days=days)
+    given = read_raw(RAW, tiny_settings().data.raw)["mine"].series.volumes
+    train, validation, later = (built(split)["mine"] for split in ("train", "validation", "later"))
+    assert (len(train.volumes), len(validation.volumes)) == (8, 3)
+    assert np.array_equal(later.volumes, given[-1:]) and len(later.series) == days
+    ratios = train.volumes[:, given[0] > 0] / given[0][given[0] > 0]
+    assert 0.8 < ratios.mean() < 1.2 and 0.15 < ratios.std() < 0.45
 
 
 def test_no_file_is_passed_over_in_silence():

@@ -12,7 +12,7 @@ from enero.settings import load_settings
 from enero.tracking.store import open_client
 from enero.training.sweeps import Sweep, experiment_command, read_trials
 from tests.helpers import tiny_parameters, tiny_settings
-from tests.workspaces import QUICK, background, new_workspace, shell, wait_for_line
+from tests.workspaces import QUICK, background, new_workspace, shell, wait_for
 
 RATE = {"train.learning_rate": {"low": 0.0001, "high": 0.1, "log": True}}
 
@@ -122,7 +122,7 @@ def test_a_sweep_that_is_killed_halfway_repeats_no_trial_and_its_command_works(t
     changes = {"train__chunk_iterations": 4, "sweep": {"trials": 8, "workers": 2, "space": space}}
     workspace = new_workspace(tmp_path / "workspace", **QUICK | changes)
     with background(workspace, "enero", "sweep") as killed:
-        wait_for_line(killed, "Trial 4 ")
+        wait_for(lambda: "Trial 4 " in killed.log.read_text() or killed.poll() is not None, 900)
         os.killpg(killed.pid, signal.SIGKILL)
     (folder,) = workspace.glob(".enero/sweeps/*")
     ended = [trial for trial in read_trials(folder) if trial.state != "running"]

@@ -1,0 +1,58 @@
+"""Whether the champion has fallen behind on a network's new traffic."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from enero.agents.catalogue import Model
+from enero.datasets.store import FEWEST_MATRICES, Network
+from enero.evaluation.plans import differences, score_plans
+from enero.evaluation.scores import model_methods, score
+from enero.settings import DriftSettings, Settings
+
+
+def judge_drift(
+    networks: list[Network], model: Model, settings: Settings, usual: Sequence[Network] = ()
+) -> tuple[bool, list[str]]:
+    """Whether its plans have fallen behind the search alone, or its episode's gap has risen.
+
+    `usual` has the earlier traffic of those networks that have some.
+    """
+    drift = settings.drift
+    planning = settings.evaluate.plans.model_copy(update={"matrices": drift.matrices})
+    plans = score_plans(networks, {"full": model, "search": None}, planning)
+    planned = plans.pivot_table("gap", "topology", "method")
+    losses = differences(plans, "full", "search").groupby("topology")
+    is_clear = (losses.count() >= FEWEST_MATRICES) & (losses.mean() > 2 * losses.sem())
+    is_behind = bool((is_clear & (losses.mean() > drift.plan_margin)).any())
+    pairs = zip(planned.index, planned["full"], planned["search"], strict=True)
+
+    def gaps(network: Network) -> pd.Series:
+        return score([network], model_methods("champion", model, []))["gap"]
+
+    before = {network.name: gaps(network) for network in usual}
+    rises = {each.name: judge_rise(gaps(each), before.get(each.name), drift) for each in networks}
+    return is_behind or any(has_risen for has_risen, _ in rises.values()), [
+        f"Its plans' gap, less that of the search alone, is {'' if is_behind else 'not '}clearly "
+        f"past the margin of {100 * drift.plan_margin:g} points:",
+        quoted("\n".join(f"{name}: {own:.1%} against {alone:.1%}" for name, own, alone in pairs)),
+        "Its episode's gap:",
+        quoted("\n".join(f"{name}: {why}" for name, (_, why) in rises.items())),
+    ]
+
+
+def judge_rise(now: pd.Series, usual: pd.Series | None, drift: DriftSettings) -> tuple[bool, str]:
+    """The usual gaps give the spread too, since there may be only one new matrix."""
+    if usual is None:
+        is_far = bool(now.mean() > drift.gap)
+        limit = f"{'past' if is_far else 'within'} the limit of {drift.gap:.1%} for a new network"
+        return is_far, f"{now.mean():.1%}, {limit}"
+    error = usual.std() * (1 / len(usual) + 1 / len(now)) ** 0.5
+    has_risen = bool(now.mean() - usual.mean() > max(drift.rise, 2 * error))
+    verdict = "has risen from" if has_risen else "has not clearly risen from"
+    return has_risen, f"{now.mean():.1%}, which {verdict} its usual {usual.mean():.1%}"
+
+
+def quoted(text: str) -> str:
+    """As a block of Markdown code, in which a user's names stay text."""
+    return "\n".join(f"    {line}" for line in text.splitlines())

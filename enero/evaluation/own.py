@@ -1,0 +1,39 @@
+"""A model's figures on each of a user's own networks, beside the best without learning."""
+
+import pandas as pd
+
+from enero.agents.catalogue import Model
+from enero.datasets.store import Network
+from enero.evaluation.plans import plan_headline, score_plans
+from enero.evaluation.scores import all_methods, headline, score
+from enero.settings import Settings
+
+Figures = dict[str, dict[str, float]]  # by network
+_COLUMNS = {
+    "plan_gap/full": "Plans with the model",
+    "plan_gap/search": "with none",
+    "gap/policy": "Episode of the policy",
+    "gap/greedy_forecast": "of the greedy rule",
+    "gap/igp": "IGP routing",
+}
+
+
+def own_figures(names: list[str], scores: pd.DataFrame, plans: pd.DataFrame) -> Figures:
+    """With the keys that a whole split has."""
+    return {
+        name: plan_headline(plans[plans["topology"] == name])
+        | headline(scores[scores["topology"] == name])
+        for name in names
+    }
+
+
+def score_network(network: Network, model: Model, settings: Settings) -> dict[str, float]:
+    methods = all_methods(model, None, settings.picker.budgets, settings.evaluate.seed)
+    plans = score_plans([network], {"full": model, "search": None}, settings.evaluate.plans)
+    return own_figures([network.name], score([network], methods), plans)[network.name]
+
+
+def own_table(figures: Figures) -> str:
+    """Mean gaps, a row for each network."""
+    table = pd.DataFrame(figures).T[list(_COLUMNS)].rename(columns=_COLUMNS)
+    return table.to_string(float_format="{:.2%}".format)
