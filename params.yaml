@@ -195,6 +195,6 @@ flows:
   # Prefect blocks that hear of a failure or a promotion, such as [slack-webhook/team].
   notify: []
 
-# A Ray head, such as 10.0.0.1:6379, for prepare, evaluate and compare.
+# A Ray head, such as 10.0.0.1:6379, for prepare, evaluate, compare and sweeps.
 cluster:
   address: null

@@ -40,7 +40,10 @@ def _end(run_id: UUID) -> None:
     crashed: State = Crashed(message="Its process was killed. Run the same command again.")
     with get_client(sync_client=True) as client:
         run = client.read_flow_run(run_id)
-        if not run.state or run.state.is_final():
+        if run.state and run.state.is_final():
+            # Prefect marks a scheduled run itself, but tells nobody. Ctrl-C needs no telling.
+            if run.state.is_crashed() and "interrupt" not in str(run.state.message):
+                report_failure(None, run, run.state)
             return
         own = FlowRunFilter(id=FlowRunFilterId(any_=[run_id]))
         for task in client.read_task_runs(flow_run_filter=own):

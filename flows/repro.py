@@ -1,5 +1,7 @@
 """The whole pipeline as one run. DVC decides which stages are out of date."""
 
+import sys
+
 from prefect import flow
 
 from enero import pipeline
@@ -17,5 +19,7 @@ def repro() -> None:
 
 
 if __name__ == "__main__":
+    if sys.argv[1:]:
+        sys.exit("Error: This runs every stage, and takes no arguments. Give them to `dvc repro`.")
     without_tracebacks()
     pipeline.run_command(repro)

@@ -21,7 +21,9 @@ def evaluate(
     traffic: TrafficArgument,
     model: options.Model = None,
     matrices: Annotated[int, Option(min=1, help="Of a series, so many, evenly spaced.")] = 20,
-    routing: options.Routing = "ecmp",
+    routing: Annotated[
+        str | None, Option(help="ecmp or single. By default, data.routing of params.yaml.")
+    ] = None,
     as_json: options.Json = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
@@ -32,13 +34,15 @@ def evaluate(
     from enero.datasets.store import Network
     from enero.evaluation.own import own_table, score_network
     from enero.inputs.sources import as_series, as_topology
+    from enero.network.topology import require_router_metrics
     from enero.planning.models import find_model
     from enero.settings import load_settings
 
     parameters = (find_workspace() or Path.cwd()) / "params.yaml"
-    is_ours = parameters.is_file() and parameters.with_name("flows").is_dir()
-    changes = {"data.routing": routing, "evaluate.plans.matrices": matrices}
+    is_ours = (parameters.parent / "flows/promote.py").is_file()  # other projects have one too
     settings = load_settings(parameters if is_ours else TEMPLATE / "params.yaml")
+    routing = routing or settings.data.routing
+    changes = {"data.routing": routing, "evaluate.plans.matrices": matrices}
     settings = settings.changed(changes, "The options")
     read = as_topology(topology, reading)
     raw = RawNetwork.of(read, as_series(traffic, read, reading))
@@ -49,14 +53,26 @@ def evaluate(
     if not found.policy.fits(network.table):
         raise InputError(f"{origin}: Its weights belong to another topology. Give another model.")
     figures = score_network(network, found, settings)
-    show_notes(raw.notes)
+    notes = list(raw.notes)
+    try:
+        require_router_metrics(read, routing)
+    except InputError as refusal:
+        notes.append(f"The plans have only their tunnels, and no metric change. {refusal}")
+    show_notes(notes)
     if as_json:
-        result = {"model": origin, "matrices": len(volumes), **figures, "warnings": raw.notes}
-        echo(json.dumps(result, indent=2))
+        about = {"model": origin, "routing": routing, "matrices": len(volumes)}
+        echo(json.dumps(about | figures | {"warnings": notes}, indent=2))
         return
-    error = f" ± {100 * figures['plan_gain_error']:.2f}" * (len(volumes) > 1)
-    echo(
-        f"Model     {printable(origin)}\nMatrices  {len(volumes)} of {len(raw.series.volumes)}\n\n"
-        f"Mean gap to the lower bound:\n{own_table({printable(network.name): figures})}\n\n"
-        f"The model lowers the gap of plans by {100 * figures['plan_gain']:.2f}{error} points."
+    budgets = "; ".join(
+        f"{each.tunnels} tunnels and {each.metric_changes} metric changes"
+        for each in settings.evaluate.plans.budgets
     )
+    error = f" ± {100 * figures['plan_gain_error']:.2f}" * (len(volumes) > 1)
+    lines = [
+        f"Model     {printable(origin)}",
+        f"Matrices  {len(volumes)} of {len(raw.series.volumes)}, with {routing} routing",
+        f"Budgets   {budgets}. The episode has none.",
+        f"\nMean gap to the lower bound:\n{own_table({printable(network.name): figures})}\n",
+        f"The model lowers the gap of plans by {100 * figures['plan_gain']:.2f}{error} points.",
+    ]
+    echo("\n".join(lines))

@@ -9,6 +9,10 @@ from enero.datasets.store import FEWEST_MATRICES, Network
 from enero.evaluation.plans import differences, score_plans
 from enero.evaluation.scores import model_methods, score
 from enero.settings import DriftSettings, Settings
+from enero.support.errors import quoted
+
+# The standard error of a median, over the median absolute deviation, for one normal sample.
+_ERROR_OF_A_MEDIAN = 1.25 * 1.48
 
 
 def judge_drift(
@@ -42,17 +46,16 @@ def judge_drift(
 
 
 def judge_rise(now: pd.Series, usual: pd.Series | None, drift: DriftSettings) -> tuple[bool, str]:
-    """The usual gaps give the spread too, since there may be only one new matrix."""
+    """By medians, so that one odd matrix in the past hides nothing.
+
+    The usual gaps give the spread too, since there may be only one new matrix.
+    """
     if usual is None:
         is_far = bool(now.mean() > drift.gap)
         limit = f"{'past' if is_far else 'within'} the limit of {drift.gap:.1%} for a new network"
         return is_far, f"{now.mean():.1%}, {limit}"
-    error = usual.std() * (1 / len(usual) + 1 / len(now)) ** 0.5
-    has_risen = bool(now.mean() - usual.mean() > max(drift.rise, 2 * error))
+    spread = (usual - usual.median()).abs().median()
+    error = _ERROR_OF_A_MEDIAN * spread * (1 / len(usual) + 1 / len(now)) ** 0.5
+    has_risen = bool(now.median() - usual.median() > max(drift.rise, 2 * error))
     verdict = "has risen from" if has_risen else "has not clearly risen from"
-    return has_risen, f"{now.mean():.1%}, which {verdict} its usual {usual.mean():.1%}"
-
-
-def quoted(text: str) -> str:
-    """As a block of Markdown code, in which a user's names stay text."""
-    return "\n".join(f"    {line}" for line in text.splitlines())
+    return has_risen, f"{now.median():.1%}, which {verdict} its usual {usual.median():.1%}"

@@ -11,9 +11,9 @@ from enero.settings import Settings
 Figures = dict[str, dict[str, float]]  # by network
 _COLUMNS = {
     "plan_gap/full": "Plans with the model",
-    "plan_gap/search": "with none",
-    "gap/policy": "Episode of the policy",
-    "gap/greedy_forecast": "of the greedy rule",
+    "plan_gap/search": "With none",
+    "gap/policy": "Policy's episode",
+    "gap/greedy_forecast": "Greedy on the forecast",
     "gap/igp": "IGP routing",
 }
 

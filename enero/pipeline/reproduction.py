@@ -8,7 +8,7 @@ from collections import deque
 from pathlib import Path
 
 from enero.pipeline.runner import Runner
-from enero.support.errors import InputError, without_secrets
+from enero.support.errors import InputError, quoted, without_secrets
 from enero.support.processes import child_process
 from enero.support.workspace import DATA_DOCS, DOCS_PAGES, METRICS, MODELS, pipeline_state
 
@@ -20,8 +20,11 @@ def reproduce(runner: Runner) -> None:
     summary: list[str] = []
     try:
         reproduce_stages(runner, summary, shown=True)
+    except Exception as error:
+        summary.insert(0, f"**Failed.**\n\n{quoted(str(error))}")
+        raise
     finally:
-        runner.publish("pipeline", without_secrets("\n\n".join(summary) or "**Failed.**"))
+        runner.publish("pipeline", without_secrets("\n\n".join(summary)))
 
 
 def reproduce_stages(runner: Runner, summary: list[str], shown: bool = False) -> bool:

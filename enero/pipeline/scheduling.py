@@ -7,11 +7,11 @@ from filelock import FileLock, Timeout
 
 from enero.datasets.intake import Arrivals, take_in
 from enero.datasets.store import SPLITS, split_hash
-from enero.evaluation.drift import judge_drift, quoted
+from enero.evaluation.drift import judge_drift
 from enero.pipeline.reproduction import reproduce_stages, run_module
 from enero.pipeline.runner import Runner
 from enero.settings import Settings, load_settings
-from enero.support.errors import InputError, without_secrets
+from enero.support.errors import InputError, quoted, without_secrets
 from enero.support.stored import write_bytes
 from enero.support.workspace import DATA, REPORTS, pipeline_state
 from enero.tracking.registry import CHAMPION, Registry

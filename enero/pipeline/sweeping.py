@@ -67,7 +67,8 @@ def sweep(settings: Settings, runner: Runner) -> str:
                     runner.log.info(f"Trial {trial.number} {trial.state}: {_described(trial)}")
         if (winner := search.winner) is None:
             raise InputError("params.yaml, sweep.space: Every trial diverged. Lower the rates.")
-        command = experiment_command(winner.values, YAML(typ="safe").load(Path("params.yaml")))
+        listed = YAML(typ="safe").load(Path("params.yaml"))
+        command = experiment_command(winner.values | search.needed, listed)
         tracked.finish(winner, command)
     runner.publish("sweep", _summary(search, winner, command, run_link(state, tracked.id)))
     return command

@@ -49,6 +49,11 @@ def without_secrets(text: str) -> str:
     return re.sub(r"(?<=://)[^/\s@]+@", "***@", text)
 
 
+def quoted(text: str) -> str:
+    """As a block of Markdown code, in which a user's names stay text."""
+    return "\n".join(f"    {line}" for line in text.splitlines())
+
+
 def require_pipeline(purpose: str) -> None:
     require_extra(purpose, "pipeline", "mlflow", "prefect", "dvc")
 

@@ -20,6 +20,7 @@ from enero.training.results import Record
 
 _ID_TAG = "enero.run_id"
 _ROUNDING = 1e-6  # of the gaps that are recorded
+_DATA_IN_A_NAME = re.compile("^[a-z]+(_own/[^/]+)?")  # a split, or a user's network in one
 _DESCRIPTION = """\
 **The headline is `heldout/plan_gain`**: how much smaller the gap of real plans is with this model \
 than with none, on unseen topologies. Above zero, the model helps.
@@ -30,6 +31,7 @@ A **gap** is MLU / lower bound − 1, so lower is better. A training step is an 
 - `heldout/`: unseen topologies. Their plans decide promotion. `gap` is the agent's, in the \
 episode, and `closed` the share of the distance from IGP routing to the bound that it covers.
 - `few_tunnels`: the picker, as a mean over the budgets in `picker.budgets`.
+- `later_own/`: the latest traffic of your own networks, which counts in promotion too.
 - `test/`: unseen topologies that are only reported.
 
 Scores under one name are on the same data. Other data has its IGP gap in the name, as in \
@@ -133,10 +135,10 @@ class TrackedRun:
                 each[key] for each in (own, *(run.data.metrics for run in first)) if key in each
             ]
             if any(abs(gap - scores[key]) > _ROUNDING for gap in known):
-                split = key.partition("/")[0]
+                split = key.removesuffix("/gap/igp")
                 names[split] = f"{split}-igp{scores[key]:.6f}"
         return {
-            re.sub("^[a-z]+", lambda split: names.get(split[0], split[0]), key): value
+            _DATA_IN_A_NAME.sub(lambda split: names.get(split[0], split[0]), key): value
             for key, value in scores.items()
         }
 

@@ -17,6 +17,7 @@ from optuna.distributions import (
 from optuna.trial import FrozenTrial, TrialState
 
 from enero.settings import Settings, flatten
+from enero.settings.agents import AgentSettings
 from enero.settings.sweep import Dimension
 from enero.support.errors import InputError
 from enero.support.stored import read_json, write_json
@@ -36,7 +37,8 @@ _SECTIONS = {
     "picker": ("picker.",),
     "guide": ("train.guide.",),
 }
-# Trials that differed in these would be validated on other data, or at other times.
+_SIZES = (".width", ".rounds", ".layers", ".hidden")
+# Trials that differed in these would be validated on other data or at other times, or win by luck.
 _SHARED_BY_ALL = (
     "agent.enero.quotas",
     "agent.name",
@@ -48,6 +50,7 @@ _SHARED_BY_ALL = (
     "train.guide.frozen",
     "train.iteration",
     "train.restart_on_code_change",
+    "train.seed",
     "train.start_from",
     "train.validate_every",
 )
@@ -72,6 +75,9 @@ class Sweep:
         frozen = {"picker.frozen": part != "picker", "train.guide.frozen": part != "guide"}
         self._settings = settings.changed(frozen, "params.yaml")
         check_space(self._settings)
+        is_frozen = {"picker": settings.picker.frozen, "guide": settings.is_guide_frozen}
+        # What params.yaml needs besides a trial's values, to train the tuned part at all.
+        self.needed = {f"{_SECTIONS[part][0]}frozen": False} if is_frozen.get(part) else {}
         identity = identity_of(self._settings, data)
         if not settings.train.restart_on_code_change:
             del identity["code"]
@@ -179,6 +185,21 @@ def check_space(settings: Settings) -> None:
             raise InputError(
                 f"{place}: {key} is no setting of the {own.part}. Remove it, or change sweep.part."
             )
+        if settings.train.start_from and key.endswith(_SIZES):
+            raise InputError(
+                f"{place}: train.start_from fixes {key}. Remove it here, or set that to null."
+            )
+        if why := _why_unused(key, settings.agent):
+            raise InputError(f"{place}: The agent {settings.agent.name} {why}.")
+
+
+def _why_unused(key: str, agent: AgentSettings) -> str:
+    section, name, *deeper = key.split(".")
+    if section == "agent" and deeper and name != agent.name:
+        return f"does not use {key}. Remove it"
+    if section in ("agent", "train") and name in agent.in_use().get(agent.name, {}):
+        return f"has its own {name}. Search agent.{agent.name}.{'.'.join([name, *deeper])}"
+    return ""
 
 
 def _distribution(dimension: Dimension, current: object) -> BaseDistribution:

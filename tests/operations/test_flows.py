@@ -83,6 +83,8 @@ def test_a_stage_that_takes_too_long_fails_the_run_with_one_message(workspace, a
     assert "flows.timeouts.train: It did not end within 2 seconds" in output
     assert "custom-webhook/missing sent nothing" in output and "Traceback" not in output
     assert (latest_state(api, "train"), latest_state(api, "pipeline")) == ("TimedOut", "Failed")
+    (summary,) = ask(api, "artifacts/filter", artifacts={"key": {"any_": ["pipeline"]}})
+    assert summary["data"].startswith("**Failed.**") and "Data Docs" in summary["data"]
     (message,) = messages
     assert message["subject"].startswith("pipeline ") and "timeouts.train" in message["body"]
 
@@ -110,3 +112,20 @@ def test_the_next_run_finishes_and_tells_of_the_promotion(workspace, api, messag
     assert latest_state(api, "pipeline") == "Completed"
     assert [message["subject"] for message in messages] == ["models:/enero/1 is the new champion"]
     assert "nothing ran" in shell(workspace, "python", "-m", "flows.repro")
+
+
+def test_a_scheduled_run_that_is_killed_is_reported_once(workspace, api, messages):
+    messages.clear()
+    set_parameters(workspace, **SETTINGS | {"train__seed": 1})
+    own = {"PREFECT_API_URL": api, "PREFECT_HOME": str(workspace / ".enero/prefect")}
+    with background(workspace, "python", "-m", "flows.deployments", **own) as runner:
+        for deployment in wait_for(lambda: (found := ask(api, "deployments/filter"))[2:] and found):
+            if deployment["name"] == "nightly":
+                ask(api, f"deployments/{deployment['id']}/create_flow_run")
+            else:  # or the real clock might fire it
+                ask(api, f"deployments/{deployment['id']}/pause_deployment")
+        wait_for(lambda: latest_state(api, "train") == "Running")
+        for child in psutil.Process(runner.pid).children():
+            child.kill()
+        wait_for(lambda: messages and latest_state(api, "train") == "Crashed", 90)
+    assert [message["subject"].split()[::3] for message in messages] == [["retrain", "Crashed"]]

@@ -47,8 +47,9 @@ def test_the_usual_traffic_is_what_was_accepted_or_else_what_precedes_the_latest
         ([0.13] * 6, [0.12, 0.14] * 3, False),  # far from the bound, but it always was
         ([0.06] * 6, [0.01, 0.03] * 3, True),
         ([0.045] * 6, [0.01, 0.03] * 3, False),  # clear, but small
-        ([0.2], [0.05, 0.15] * 3, False),  # one matrix, within two of the usual deviations
-        ([0.2] * 6, [0.05, 0.15] * 3, True),
+        ([0.2], [0.05, 0.15] * 3, False),  # one matrix, within the usual spread
+        ([0.25] * 6, [0.05, 0.15] * 3, True),
+        ([0.4], [0.02, 0.02, 0.03, 0.02, 0.45], True),  # one odd matrix was not usual
         ([0.13], None, True),
         ([0.09], None, False),
     ],

@@ -1,6 +1,7 @@
 """A user's own network in the scores, the gate and the drift check."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,11 +12,26 @@ from enero.agents.catalogue import save_model
 from enero.inputs.sources import as_series, as_topology
 from enero.network.topology import Topology
 from enero.tracking.registry import Registry
+from enero.tracking.runs import TrackedRun
 from tests.helpers import ROOT, hand_made_model, run_enero, write_repetita
-from tests.registries import BAD, GOOD
+from tests.registries import BAD, GOOD, RECORD
 from tests.workspaces import QUICK, new_workspace, set_parameters, shell
 
 GRAPH = ROOT / "examples/backbone.graph"
+
+
+def test_each_networks_scores_are_named_by_its_own_data(state):
+    def log(run_id, **igp):
+        run = TrackedRun(state, "enero", replace(RECORD, id=run_id))
+        run.log_scores({f"{name.replace('__', '/')}/gap/igp": gap for name, gap in igp.items()})
+        return {key for key in run.client.get_run(run.id).data.metrics if key.endswith("igp")}
+
+    log("first", later=0.5)
+    assert log("second", later=0.6, later_own__mine=0.7) == {
+        "later-igp0.600000/gap/igp",
+        "later_own/mine/gap/igp",
+    }
+    assert log("third", later_own__mine=0.8) == {"later_own/mine-igp0.800000/gap/igp"}
 
 
 def test_evaluate_by_hand(square_files):

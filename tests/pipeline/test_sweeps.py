@@ -19,8 +19,8 @@ RATE = {"train.learning_rate": {"low": 0.0001, "high": 0.1, "log": True}}
 
 @pytest.fixture
 def sweep(tiny_data):
-    def open_sweep(space=RATE, folder="sweeps", **own):
-        settings = tiny_settings(sweep={"space": space, **own})
+    def open_sweep(space=RATE, folder="sweeps", others=None, **own):
+        settings = tiny_settings(sweep={"space": space, **own}, **others or {})
         return Sweep(Path(folder), settings, tiny_data)
 
     return open_sweep
@@ -72,14 +72,22 @@ def test_no_values_are_tried_twice(sweep):
 
 
 def test_a_share_from_0_to_1_takes_values_between(sweep):
-    (trial,) = sweep({"train.discount": {"low": 0, "high": 1}}).next_trials()
-    assert 0 < trial.values["train.discount"] < 1
+    (trial,) = sweep({"agent.lookahead.discount": {"low": 0, "high": 1}}).next_trials()
+    assert 0 < trial.values["agent.lookahead.discount"] < 1
 
 
 def test_only_the_tuned_part_and_the_agent_train(sweep):
     search = sweep({"train.guide.hidden": [4, 8]}, part="guide")
     settings = search.settings_of(*search.next_trials())
     assert (settings.picker.frozen, settings.is_guide_frozen) == (True, False)
+    assert search.needed == {}
+    frozen = sweep({"train.guide.hidden": [4, 8]}, part="guide", others={"picker__frozen": True})
+    assert frozen.needed == {"train.guide.frozen": False}
+
+
+def test_a_model_to_start_from_fixes_the_sizes(sweep):
+    with pytest.raises(InputError, match=r"start_from fixes agent\.width"):
+        sweep({"agent.width": [4, 8]}, others={"train__start_from": "model.npz"})
 
 
 @pytest.mark.parametrize(
@@ -91,6 +99,9 @@ def test_only_the_tuned_part_and_the_agent_train(sweep):
         ({"agent.width": {"low": 1.5, "high": 4}}, "agent.width: Input should be a valid integer"),
         ({"agent.name": ["mlp", "dqn"]}, "must be the same for all"),
         ({"train.iterations": [1, 2]}, "must be the same for all"),
+        ({"train.seed": [1, 2]}, "must be the same for all"),
+        ({"train.discount": [0.5, 0.9]}, "Search agent.lookahead.discount"),
+        ({"agent.dqn.replay": [10, 20]}, "lookahead does not use agent.dqn.replay"),
         ({"data.seed": [1, 2]}, "no setting of the policy"),
         ({"train.guide.hidden": [4, 8]}, "change sweep.part"),
     ],
