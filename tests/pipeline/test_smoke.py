@@ -147,10 +147,12 @@ def test_the_pages_are_served_and_stop_with_the_command(workspace):
 def test_a_comparison_nests_its_runs_and_sends_the_best_to_the_gate(workspace):
     entries = {"mlp": {"agent.name": "mlp"}, "routers": {"agent.name": "routers"}}
     compare = {"cpu_seconds": 3, "seeds": [1], "workers": 2, "entries": entries}
-    set_parameters(workspace, compare=compare)
+    set_parameters(workspace, compare=compare | {"models": {"first": "models:/enero/1"}})
     output = shell(workspace, "python", "-m", "flows.compare")
     assert re.search(r"mlp, seed 1, is models:/enero/\d: (promoted|rejected)", output)
     table = pd.read_csv(workspace / "reports/compare/table.csv", index_col="entry")
+    assert table.loc["first", "gap"] < table.loc["first", "random"]
+    table = table.drop("first")
     assert list(table["split"][:3]) == ["heldout", "later", "heldout"]
     assert table.loc["mlp", "gap"] < table.loc["mlp", "random"] < table.loc["igp", "gap"]
     assert (table["cpu_seconds"][:2] >= 3).all()
