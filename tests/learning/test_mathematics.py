@@ -68,7 +68,9 @@ def test_double_q_targets_by_hand():
 
 def test_an_episode_that_is_cut_short_is_valued_by_the_critic():
     network = Network("square", square()[0], "ecmp", square()[1][None], np.array([0.6]))
-    learner = new_learner(tiny_settings(), [network])
+    learner = new_learner(
+        tiny_settings(agent__name="price", episode__reward="potential"), [network]
+    )
     only_direct = np.float32([[0, *[MASKED] * 4]] * 2)
     learner.predict = lambda steps: (only_direct, np.float32([4, 4]))
     episodes = Episodes(network.table, network.volumes[[0, 0]], learner.rules)

@@ -10,7 +10,9 @@ from tests.helpers import hand_made_model, tiny_settings
 
 def test_one_trace_serves_every_size(tiny_data):
     learner = new_learner(tiny_settings(), read_split(tiny_data / "heldout"))
-    learner.iterate(0, np.random.default_rng(0))
+    for iteration in (0, learner.settings.agent.lookahead.ppo_from):
+        learner.iterate(iteration, np.random.default_rng(0))
+    assert learner.imitate.experimental_get_tracing_count() == 1
     assert learner.update.experimental_get_tracing_count() == 1
     assert learner.act.experimental_get_tracing_count() == 1
 

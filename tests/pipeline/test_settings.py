@@ -38,6 +38,7 @@ def test_an_exponent_without_a_point_is_a_number(tmp_path):
 def test_every_section_and_source_file_in_the_stages_exists():
     stages = YAML(typ="safe").load(ROOT / "dvc.yaml")["stages"].values()
     sections = {name.split(".")[0] for stage in stages for name in stage["params"]}
-    assert sections | {"compare", "drift", "cluster"} == set(YAML(typ="safe").load(TEXT))
+    of_no_stage = {"compare", "sweep", "drift", "flows", "cluster"}
+    assert sections | of_no_stage == set(YAML(typ="safe").load(TEXT))
     code = [dep for stage in stages for dep in stage["deps"] if dep.startswith(("enero", "flows"))]
     assert [dep for dep in code if not (ROOT / dep).exists()] == []
