@@ -11,6 +11,7 @@ import httpx
 from filelock import FileLock, Timeout
 from prefect import get_client
 from prefect.client.schemas.filters import FlowRunFilter, FlowRunFilterId
+from prefect.client.schemas.objects import TERMINAL_STATES
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Crashed, State
 
@@ -47,7 +48,8 @@ def _end(run_id: UUID) -> None:
             return
         own = FlowRunFilter(id=FlowRunFilterId(any_=[run_id]))
         for task in client.read_task_runs(flow_run_filter=own):
-            if task.state and not task.state.is_final():
+            # Not `task.state`, which is missing if the server was killed as it recorded the task.
+            if task.state_type not in TERMINAL_STATES:
                 client.set_task_run_state(task.id, Crashed(message=crashed.message), force=True)
         client.set_flow_run_state(run_id, crashed, force=True)
     report_failure(None, run, crashed)

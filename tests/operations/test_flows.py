@@ -120,10 +120,10 @@ def test_a_scheduled_run_that_is_killed_is_reported_once(workspace, api, message
     own = {"PREFECT_API_URL": api, "PREFECT_HOME": str(workspace / ".enero/prefect")}
     with background(workspace, "python", "-m", "flows.deployments", **own) as runner:
         for deployment in wait_for(lambda: (found := ask(api, "deployments/filter"))[2:] and found):
-            if deployment["name"] == "nightly":
-                ask(api, f"deployments/{deployment['id']}/create_flow_run")
-            else:  # or the real clock might fire it
-                ask(api, f"deployments/{deployment['id']}/pause_deployment")
+            # The real clock must fire no other. Prefect answers 503 while its database is busy.
+            action = "create_flow_run" if deployment["name"] == "nightly" else "pause_deployment"
+            path = f"deployments/{deployment['id']}/{action}"
+            wait_for(lambda path=path: [ask(api, path)])
         wait_for(lambda: latest_state(api, "train") == "Running")
         for child in psutil.Process(runner.pid).children():
             child.kill()

@@ -34,7 +34,7 @@ from tests.workspaces import (
 pytestmark = pytest.mark.long
 RAY = {"RAY_AUTH_TOKEN": secrets.token_hex(32)}
 NODES = {"head": "127.0.0.2", "one": "127.0.0.3", "two": "127.0.0.4"}  # Ray replaces 127.0.0.1
-COMPARE = {"cpu_seconds": None, "seeds": [9, 10], "entries": {"price": {"agent.name": "price"}}}
+COMPARE = {"cpu_seconds": None, "seeds": [9, 10], "entries": {"default": {}}}
 SWEEP = {"trials": 2, "workers": 2, "space": {"train.learning_rate": [0.004, 1e30]}}
 
 
