@@ -24,17 +24,20 @@ _held: dict[str, FileLock] = {}
 
 
 def mark_alive(run_id: str) -> None:
-    with FileLock(_FOLDER.with_suffix(".lock")):  # or its file could be seen before its lock
-        _held.setdefault(run_id, FileLock(_FOLDER / run_id, thread_local=False)).acquire()
+    """The mark is a file of its own, since a lock's file may go when its process does."""
+    _held.setdefault(run_id, FileLock(_FOLDER / f"{run_id}.lock", thread_local=False)).acquire()
+    (_FOLDER / f"{run_id}.run").touch()
 
 
 def end_killed_runs() -> None:
-    with FileLock(_FOLDER.with_suffix(".lock")):
-        for path in (path for path in _FOLDER.glob("*-*") if path.name not in _held):
+    with FileLock(_FOLDER.with_suffix(".lock")):  # so that each is reported once
+        for mark in (mark for mark in _FOLDER.glob("*.run") if mark.stem not in _held):
             # A run that this server does not know is on another, and waits for a look from there.
-            with suppress(Timeout, ObjectNotFound), FileLock(path, timeout=0):
-                _end(UUID(path.name))
-                path.unlink()
+            lock = mark.with_suffix(".lock")
+            with suppress(Timeout, ObjectNotFound), FileLock(lock, timeout=0):
+                _end(UUID(mark.stem))
+                mark.unlink()
+                lock.unlink()
 
 
 def _end(run_id: UUID) -> None:

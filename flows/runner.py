@@ -103,7 +103,9 @@ def _nested_run(flow: Flow, parameters: dict[str, Any]) -> FlowRun | None:
             state=Pending(),
         )
         shown = flow.serialize_parameters(parameters)
-        return client.create_flow_run(flow, parameters=shown, parent_task_run_id=link.id)
+        run = client.create_flow_run(flow, parameters=shown, parent_task_run_id=link.id)
+    mark_alive(str(run.id))  # now, since its parent may end it before its first line
+    return run
 
 
 def without_tracebacks() -> None:
