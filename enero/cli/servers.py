@@ -48,8 +48,7 @@ def ui(
     if (workspace := find_workspace()) is None:
         raise InputError("No pipeline has run here. Run `make run`, or `dvc repro --force`.")
     with running_servers(workspace / STATE / "ui.log") as servers:
-        serve_pages(servers, workspace, mlflow_port, prefect_port, mlflow_url)
-        serve_docs(servers, docs_port)
+        serve_pages(servers, workspace, mlflow_port, prefect_port, docs_port, mlflow_url)
         servers.wait()
 
 
@@ -58,6 +57,7 @@ def serve_pages(
     workspace: Path,
     mlflow_port: int,
     prefect_port: int,
+    docs_port: int,
     mlflow_url: str | None = None,
 ) -> None:
     """A server that the environment names is running already."""
@@ -95,9 +95,10 @@ def serve_pages(
     os.environ.setdefault("PREFECT_API_URL", f"http://{HOST}:{prefect_port}/api")
     if Path("flows/crashes.py").is_file():  # the first release's flows lack it
         servers.start("flows.crashes")
+    _serve_docs(servers, docs_port)
 
 
-def serve_docs(servers: "Servers", port: int) -> None:
+def _serve_docs(servers: "Servers", port: int) -> None:
     """A browser follows no link from a page to a file. The other pages matter more than these."""
     try:
         require_free(port, "--docs-port")
@@ -137,8 +138,7 @@ def schedule(
         )
     (workspace / STATE).mkdir(exist_ok=True)
     with running_servers(workspace / STATE / "schedule.log") as servers:
-        serve_pages(servers, workspace, mlflow_port, prefect_port, mlflow_url)
-        serve_docs(servers, docs_port)
+        serve_pages(servers, workspace, mlflow_port, prefect_port, docs_port, mlflow_url)
         os.environ["ENERO_MLFLOW_PAGES"] = mlflow_url or f"http://{HOST}:{mlflow_port}"
         servers.start(_deployments(workspace), quiet=False)
         servers.wait()

@@ -25,9 +25,7 @@ FORMAT = 1
 class Arrivals:
     files: dict[str, str] = field(default_factory=dict)  # every good file's hash, new or not
     networks: list[Network] = field(default_factory=list)  # each with its latest new matrices
-    usual: list[Network] = field(
-        default_factory=list
-    )  # those that have earlier matrices, with some
+    usual: list[Network] = field(default_factory=list)  # earlier matrices, where there are enough
     set_aside: dict[Path, str] = field(default_factory=dict)  # where each went, and why
 
     def record(self, ledger: Path) -> None:

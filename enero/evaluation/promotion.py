@@ -30,13 +30,14 @@ def submit(
     plans: pd.DataFrame | None = None,
 ) -> tuple[str, str]:
     """The decision and its reason. A model for one topology has no held-out `scores`."""
+    later = heldout.with_name("later")
     if scores is None:
         reason = "Its weights belong to one topology, so it cannot be promoted for unseen networks."
         registry.record(version, "refused", reason, {})
-        if (later := heldout.with_name("later")).exists():
+        if later.exists():
             _record_own_score(registry, version, later)
         return "refused", reason
-    facts, later = {"dataset.heldout": split_hash(heldout)}, heldout.with_name("later")
+    facts = {"dataset.heldout": split_hash(heldout)}
     own = [network for network in read_own(later) if len(network.volumes) >= FEWEST_MATRICES]
     return challenge(
         registry, version, scores, read_split(heldout), settings, facts, planning, plans, own

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from enero.agents.catalogue import Model, load_model, save_model
+from enero.agents.catalogue import load_model, save_model
 from enero.datasets.store import read_split
 from enero.evaluation import comparison
 from enero.evaluation.comparison import Trial, choose, interquartile_mean, validation_scores
@@ -16,10 +16,11 @@ from enero.evaluation.scores import all_methods, score
 from enero.pipeline.cluster import Cluster
 from enero.pipeline.runner import Runner, open_pool
 from enero.pipeline.training import chunk_step, train_run, with_start_fetched
+from enero.planning.models import find_model
 from enero.settings import Settings
 from enero.support.stored import write_bytes
 from enero.support.workspace import DATA, REPORTS, pipeline_state
-from enero.tracking.registry import Registry, fetch_model
+from enero.tracking.registry import Registry
 from enero.tracking.runs import TrackedRun, running
 from enero.tracking.store import experiment_id, explaining_failures, open_client, run_link
 from enero.training.checkpoints import CPU_SECONDS, VALIDATION_GAPS
@@ -37,7 +38,7 @@ def compare(settings: Settings, runner: Runner) -> None:
     comparison.require_distinct(trials, [run.id for _, run in runs])
     splits = {split: read_split(DATA / split) for split in ("heldout", "later")}
     given = [  # first, so that a wrong path costs no training
-        comparison.score_trial(Trial(name, 0, settings), _given(state, model), None, splits)
+        comparison.score_trial(Trial(name, 0, settings), find_model(model)[0], None, splits)
         for name, model in settings.compare.models.items()
     ]
     parent = TrackedComparison(state, settings, runner.name)
@@ -78,10 +79,6 @@ def compare(settings: Settings, runner: Runner) -> None:
     runner.log.info(f"{folder} has the table and the plot.\n{summary}")
     if parent.promoted:
         runner.notify(f"{parent.promoted} is the new champion", outcome)
-
-
-def _given(state: Path, model: str) -> Model:
-    return fetch_model(state, model)[0] if ":/" in model else load_model(Path(model))
 
 
 @dataclass(frozen=True, eq=False)
