@@ -3,17 +3,25 @@ SUPPORTED := import sys; sys.exit(sys.version_info.minor not in (11, 12, 13))
 PYTHON ?= $(shell for name in python3 python3.13 python3.12 python3.11; do \
 	$$name -c '$(SUPPORTED)' 2>/dev/null && break; done; echo $$name)
 BIN := $(CURDIR)/.venv/bin
-INSTALLED := .venv/installed
+# Named after this folder, since a virtual environment cannot be moved and must be made anew.
+INSTALLED := .venv/installed-$(firstword $(shell pwd -P | cksum))
 
 export PATH := $(BIN):$(PATH)
 export DVC_NO_ANALYTICS := 1
 # DVC runs stages with it, and the user's own may be nologin.
 export SHELL := /bin/sh
 
-.PHONY: run compare test test-all test-lowest faults lint ui install ship requirements
+.PHONY: run demo compare test test-all test-long test-lowest faults lint ui install ship requirements
 
 run: $(INSTALLED)
-	.venv/bin/python -m flows.repro
+	@scripts/run.sh
+
+# The smoke run, in a new workspace of its own.
+demo: $(INSTALLED)
+	@rm -rf build/demo && enero init build/demo > /dev/null
+	@cd build/demo && echo "In build/demo:" && xargs python -m flows.repro < .github/smoke.args
+	@cd build/demo && set -x && enero optimize ../../examples/backbone.graph \
+		../../examples/backbone.0000.demands --max-metric-changes 2 --target-mlu 1
 
 compare: $(INSTALLED)
 	.venv/bin/dvc repro validate
@@ -22,7 +30,9 @@ compare: $(INSTALLED)
 test: $(INSTALLED)
 	.venv/bin/pytest -m "not long" --numprocesses 2 --dist loadfile --no-loadscope-reorder
 
-test-all: test
+test-all: test test-long
+
+test-long: $(INSTALLED)
 	.venv/bin/pytest -m long
 
 test-lowest: $(INSTALLED)
@@ -43,6 +53,7 @@ ui: $(INSTALLED)
 install: $(INSTALLED)
 
 $(INSTALLED): requirements.txt pyproject.toml
+	@test -e $@ || test -z "$(wildcard .venv/installed-*)" || rm -rf .venv
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
 	test -x .venv/bin/uv || .venv/bin/python -m pip install --quiet "$$(grep -o '^uv==[^ ]*' requirements.txt)"
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt --editable .

@@ -7,7 +7,6 @@ from typing import Annotated
 from typer import Option, echo
 
 from enero.cli import options
-from enero.cli.init import TEMPLATE
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.output import printable, show_notes
 from enero.inputs.options import AS_WRITTEN, Reading
@@ -35,6 +34,7 @@ def evaluate(
     from enero.evaluation.own import own_table, score_network
     from enero.inputs.sources import as_series, as_topology
     from enero.network.topology import require_router_metrics
+    from enero.pipeline.template import TEMPLATE
     from enero.planning.models import find_model
     from enero.settings import load_settings
 

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -12,7 +13,7 @@ from enero.cli.import_model import import_model
 from enero.cli.init import init
 from enero.cli.inspect import inspect
 from enero.cli.optimize import optimize
-from enero.cli.registry import models, rollback
+from enero.cli.registry import models, remake, rollback
 from enero.cli.replay import replay
 from enero.cli.review import failures, report
 from enero.cli.servers import schedule, ui
@@ -41,9 +42,27 @@ for command in (
     ui,
     schedule,
     models,
+    remake,
     rollback,
 ):
     app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from enero.support.version import full_version
+
+        typer.echo(full_version())
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show enero's version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -1,33 +1,49 @@
-"""`enero models` and `enero rollback`."""
+"""`enero models`, `enero remake` and `enero rollback`."""
 
 import json
+import os
+import sys
+import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option, echo
+from typer import Argument, Option, echo
 
 from enero.cli import options
+from enero.cli.output import save
 from enero.support.errors import InputError, require_pipeline
 from enero.support.workspace import STATE, find_workspace, has_store
 
 if TYPE_CHECKING:
-    from enero.tracking.registry import Registry
+    from enero.tracking.registry import ModelVersion, Registry
 
 Name = Annotated[str | None, Option(help="In the registry. By default, the general model.")]
 
 
-def models(name: Name = None, as_json: options.Json = False) -> None:
-    """List a registered model's versions, with their scores and decisions.
+def models(
+    name: Name = None,
+    as_json: options.Json = False,
+    number: Annotated[
+        int | None, Argument(metavar="[VERSION]", help="Show only its model card.")
+    ] = None,
+) -> None:
+    """List a registered model's versions: their scores, decisions and origins.
 
     It also makes every version safe from `mlflow gc`.
     """
     with _open(name, "enero models") as registry:
-        from enero.tracking.registry.versions import list_versions, other_names
+        from enero.tracking.registry.versions import card_of, list_versions, other_names
 
         versions, others = list_versions(registry), other_names(registry)
+        if number is not None:
+            version = _version(registry, number)
+            versions = [row for row in versions if row["version"] == number]
+            if not as_json:
+                echo(card_of(registry, version))
+                return
     if as_json:
         echo(json.dumps({"name": registry.name, "versions": versions, "others": others}, indent=2))
         return
@@ -43,10 +59,22 @@ def models(name: Name = None, as_json: options.Json = False) -> None:
         )
     for line in _remarks(versions, shown):
         echo(line)
+    for row in versions:
+        echo(f"{row['command']}    # {_origin(row['origin'])}")
     if not versions:
         echo(f"The model {registry.name!r} has no version yet.")
     if others:
         echo(f"Other models, for --name: {', '.join(others)}")
+
+
+def _origin(tags: dict[str, str]) -> str:
+    commit = tags.get("git.commit", "none")[:8]
+    parts = ["no commit" if commit == "none" else f"commit {commit}"]
+    if experiment := tags.get("dvc.experiment"):
+        parts.append(f"experiment {experiment}")
+    elif tags.get("git.dirty") == "true":
+        parts[0] += " with changes"
+    return ", ".join([*parts, f"enero {tags.get('enero.version', 'of an earlier release')}"])
 
 
 def _remarks(versions: list[dict[str, Any]], shown: str | None) -> Iterator[str]:
@@ -65,6 +93,46 @@ def _remarks(versions: list[dict[str, Any]], shown: str | None) -> Iterator[str]
                 f"The files of version {row['version']} are gone, so it cannot plan or be "
                 "compared. Restore them from a backup, or promote the same weights again."
             )
+
+
+def remake(
+    number: Annotated[int, Argument(metavar="VERSION")],
+    name: Name = None,
+    output: Annotated[Path | None, Option("--output", "-o", help="Write the model here.")] = None,
+) -> None:
+    """Train a version again from its own settings and data, and compare the weights.
+
+    It changes nothing in the workspace or the registry, and ends with status 1 if they differ.
+    """
+    with _open(name, "enero remake") as registry:
+        os.environ.setdefault("KERAS_HOME", str(registry.state / "keras"))
+        from enero.agents.catalogue import save_model
+        from enero.pipeline.remaking import remake as train_again
+        from enero.support.version import full_version
+
+        version = _version(registry, number)
+        model, differences = train_again(registry, version)
+    if output:
+        with tempfile.TemporaryDirectory() as scratch:
+            save_model(made := Path(scratch) / "model.npz", model)
+            save(output, made.read_bytes())
+    for part, difference in differences.items():
+        how = f"differ by up to {difference:.2g} from" if difference else "are the same as"
+        echo(f"The {part}'s weights {how} those of {registry.uri(version)}.")
+    if any(differences.values()):
+        cause = "Another kind of processor, or other versions of the libraries, round differently."
+        if version.tags.get("enero.version") != full_version():
+            cause = f"This is enero {full_version()}, and it came from {_origin(version.tags)}."
+        sys.exit(cause)
+
+
+def _version(registry: "Registry", number: int) -> "ModelVersion":
+    known = registry.client.search_model_versions(f"name = '{registry.name}'")
+    if str(number) not in (str(each.version) for each in known):
+        raise InputError(
+            f"The model {registry.name!r} has no version {number}. `enero models` lists them."
+        )
+    return registry.version(number)
 
 
 def rollback(name: Name = None) -> None:

@@ -15,7 +15,6 @@ from typing import IO, Annotated
 
 from typer import Option, echo
 
-from enero.cli.init import TEMPLATE
 from enero.support.errors import InputError, require_pipeline
 from enero.support.processes import child_process
 from enero.support.workspace import (
@@ -146,6 +145,8 @@ def schedule(
 
 def _deployments(workspace: Path) -> Path | str:
     """The workspace's own module, unless it is the first release's, which ignored `paused`."""
+    from enero.pipeline.template import TEMPLATE
+
     own = workspace / "flows/deployments.py"
     if own.is_file() and hashlib.sha256(own.read_bytes()).hexdigest() != _FIRST_DEPLOYMENTS:
         return "flows.deployments"

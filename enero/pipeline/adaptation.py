@@ -54,7 +54,8 @@ def adapt(
     decision, reason, gaps = challenge_on_own_traffic(
         registry, version, load_model(tuned), general, later, settings.promote, facts
     )
-    tracked.log_scores({f"later/gap/{method}": gap for method, gap in gaps.items()})
+    tracked.log_scores({f"later/gap/{method}": gap for method, gap in gaps.items()}, data=folder)
+    registry.describe(version, tracked)
     return {
         "model": registry.uri(version),
         "adapted_from": origin,

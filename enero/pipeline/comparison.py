@@ -117,7 +117,7 @@ class TrackedComparison:
         for key, value in tags.items():
             self._client.set_tag(run.id, key, value)
         own = validated[(validated["entry"] == trial.entry) & (validated["seed"] == trial.seed)]
-        run.log_scores(_figures(pd.concat([result.scores, own])))
+        run.log_scores(_figures(pd.concat([result.scores, own])), data=DATA)
 
     def log_files(self, folder: Path) -> None:
         self._client.log_artifacts(self.id, str(folder))

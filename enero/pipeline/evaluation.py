@@ -16,6 +16,7 @@ from enero.support.stored import write_json
 from enero.support.workspace import DATA, EVALUATION, METRICS, MODELS, pipeline_state
 from enero.tracking.runs import TrackedRun
 from enero.tracking.store import explaining_failures
+from enero.training.recipes import RECIPE, write_recipe
 from enero.training.results import POLICY, UNTRAINED, read_record
 
 _NOT_IN_A_NAME = re.compile(r"[^\w-]")
@@ -86,9 +87,10 @@ def evaluate(settings: Settings, runner: Runner) -> None:
     figures = {
         f"{group}/{name}": x for group, values in groups.items() for name, x in values.items()
     }
-    TrackedRun(pipeline_state(), settings.tracking.experiment, record).log_scores(
-        figures, EVALUATION
-    )
+    run = TrackedRun(pipeline_state(), settings.tracking.experiment, record)
+    run.log_recipe(MODELS / RECIPE)  # for a store that was lost since training
+    write_recipe(EVALUATION / RECIPE, settings, DATA, "evaluate")
+    run.log_scores(figures, EVALUATION, DATA)
 
     table = pd.DataFrame(details).T.drop(["tunnels", "seconds"]).round(3).to_string()
     figures = headlines[main]

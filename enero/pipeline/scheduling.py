@@ -8,10 +8,10 @@ from filelock import FileLock, Timeout
 from enero.datasets.intake import Arrivals, take_in
 from enero.datasets.store import SPLITS, split_hash
 from enero.evaluation.drift import judge_drift
-from enero.pipeline.reproduction import reproduce_stages, run_module
+from enero.pipeline.reproduction import reproduce_stages, run_module, summarised
 from enero.pipeline.runner import Runner
 from enero.settings import Settings, load_settings
-from enero.support.errors import InputError, quoted, without_secrets
+from enero.support.errors import InputError, quoted
 from enero.support.stored import write_bytes
 from enero.support.workspace import DATA, REPORTS, pipeline_state
 from enero.tracking.registry import CHAMPION, Registry
@@ -28,25 +28,35 @@ def run_scheduled(job: str, runner: Runner) -> None:
     """
     if job not in ("retrain", "check-drift", "compare-agents"):
         raise InputError(f"There is no job {job!r}. Use retrain, check-drift or compare-agents.")
-    summary: list[str] = []
     state = pipeline_state()
-    try:
-        with FileLock(state / f"{job}.lock", timeout=0), FileLock(state / "scheduled.lock"):
-            settings, ledger = load_settings(), state / "intake.json"
-            arrivals = take_in(DATA / "raw", ledger, settings)
-            is_due = _has_drifted(arrivals, settings, summary) or job == "retrain"
-            if is_due and reproduce_stages(runner, summary):
-                prune_runs(state / "checkpoints", DATA, settings.drift.keep_days)
-            if job == "compare-agents":
-                _compare(runner, summary)
-            arrivals.record(ledger)  # only now, so that a run that dies is made up for
-    except Timeout:
-        summary.append("Skipped: the last run of this flow has not ended.")
-    except Exception as error:
-        summary.append(f"**Failed.**\n\n{quoted(str(error))}")
-        raise
-    finally:
-        runner.publish(job, without_secrets("\n\n".join(summary)))
+    with summarised(runner, job) as summary:
+        try:
+            with FileLock(state / f"{job}.lock", timeout=0), FileLock(state / "scheduled.lock"):
+                _run(job, runner, state, summary)
+        except Timeout:
+            summary.append("Skipped: the last run of this flow has not ended.")
+
+
+def _run(job: str, runner: Runner, state: Path, summary: list[str]) -> None:
+    settings, ledger = load_settings(), state / "intake.json"
+    arrivals = take_in(DATA / "raw", ledger, settings)
+    is_due = _has_drifted(arrivals, settings, summary) or job == "retrain"
+    if is_due and reproduce_stages(runner, summary):
+        prune_runs(state / "checkpoints", DATA, settings.drift.keep_days)
+    if job == "compare-agents":
+        _compare(runner, summary)
+    arrivals.record(ledger)  # only now, so that a run that dies is made up for
+    if is_due:
+        _push(runner, summary)
+
+
+def _push(runner: Runner, summary: list[str]) -> None:
+    """Also if no stage ran, so that a push that failed is made up for."""
+    from dvc.config import Config
+
+    if remote := Config.from_cwd()["core"].get("remote"):
+        outcome = run_module(runner, "dvc", "push", "--run-cache").strip().rpartition("\n")[2]
+        summary.append(f"To the DVC remote `{remote}`: {outcome}")
 
 
 def _compare(runner: Runner, summary: list[str]) -> None:
@@ -72,15 +82,17 @@ def _has_drifted(arrivals: Arrivals, settings: Settings, summary: list[str]) -> 
             summary.append(f"Drift is not checked: the files of version {lost} are gone.")
         return False
     uri = registry.uri(champion)
+    is_stale = settings.train.start_from in rolled_back(registry)
+    if not arrivals.networks and not is_stale:
+        return False
+    model = registry.model(champion)
     if arrivals.networks:
-        model = registry.model(champion)
         drifted, lines = judge_drift(arrivals.networks, model, settings, arrivals.usual)
         summary += [
             f"On it, [{uri}]({run_link(registry.state, str(champion.run_id))}) was scored.",
             *lines,
         ]
-    if drifted or settings.train.start_from in rolled_back(registry):
-        model = registry.model(champion)
+    if drifted or is_stale:
         start_from(Path("params.yaml"), uri, model.policy, model.picker, model.guide)
         summary.append(f"Training now starts from {uri}.")
     return drifted

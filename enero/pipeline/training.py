@@ -16,6 +16,7 @@ from enero.tracking.store import explaining_failures
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.chunk import run_chunk
 from enero.training.progress import TrainingProgress
+from enero.training.recipes import RECIPE, write_recipe
 from enero.training.results import Record, record_of, write_results
 from enero.training.runs import Run, at_this_commit, open_run
 
@@ -60,6 +61,8 @@ def train_run(
     """Train to the run's end, log each chunk to MLflow, and write the best model to `results`."""
     total = settings.train.iterations
     tracked = TrackedRun(state, settings.tracking.experiment, record_of(run, settings))
+    write_recipe(results / RECIPE, settings, data)
+    tracked.log_recipe(results / RECIPE)
     if not run.is_finished(settings):
         run = at_this_commit(run)
         with tracked.running(), TrainingProgress(run.iteration, total, quiet) as progress:

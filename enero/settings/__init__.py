@@ -3,6 +3,7 @@
 A key that earlier files lack has a default, so that they still load.
 """
 
+from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -195,17 +196,17 @@ class Settings(Section):
                 if not isinstance(section := section.setdefault(part, {}), dict):
                     raise InputError(f"{place}: {name} is no setting, as {part} has no keys.")
             section[key] = value
-        return _validated(values, place)
+        return validated(values, place)
 
 
 def load_settings(path: Path = Path("params.yaml")) -> Settings:
     try:
-        return _validated(YAML(typ="safe").load(read_text(path)), path)
+        return validated(YAML(typ="safe").load(read_text(path)), path)
     except YAMLError as error:
         raise InputError(f"{path}: This is not valid YAML. Mend it here: {error}") from None
 
 
-def _validated(values: Any, place: object) -> Settings:
+def validated(values: Any, place: object) -> Settings:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -224,3 +225,12 @@ def flatten(values: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         nested = isinstance(value, dict)
         flat.update(flatten(value, f"{prefix}{key}.") if nested else {prefix + key: value})
     return flat
+
+
+def nested(values: dict[str, Any]) -> dict[str, Any]:
+    """The inverse of `flatten`."""
+    tree: dict[str, Any] = {}
+    for name, value in values.items():
+        *sections, key = name.split(".")
+        reduce(lambda outer, part: outer.setdefault(part, {}), sections, tree)[key] = value
+    return tree

@@ -9,18 +9,33 @@ import json
 import re
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag
+from mlflow.entities import (
+    Dataset,
+    DatasetInput,
+    InputTag,
+    LoggedModelOutput,
+    Metric,
+    Param,
+    RunTag,
+)
+from mlflow.environment_variables import MLFLOW_ENABLE_SYSTEM_METRICS_LOGGING
+from mlflow.system_metrics.system_metrics_monitor import SystemMetricsMonitor
 
+from enero.datasets.store import split_hash
 from enero.tracking.store import experiment_id, open_client
+from enero.training.recipes import RECIPE
 from enero.training.results import Record
 
 _ID_TAG = "enero.run_id"
 _ROUNDING = 1e-6  # of the gaps that are recorded
 _DATA_IN_A_NAME = re.compile("^[a-z]+(_own/[^/]+)?")  # a split, or a user's network in one
+_CONTEXTS = {"train": "training", "validation": "validation", "test": "test"}  # else evaluation
+_METRICS_TAG = "metrics"  # of a dataset: how the names of the scores on it begin
+_SECONDS_BETWEEN_SAMPLES = 5
 _DESCRIPTION = """\
 **The headline is `heldout/plan_gain`**: how much smaller the gap of real plans is with this model \
 than with none, on unseen topologies. Above zero, the model helps.
@@ -61,7 +76,7 @@ class TrackedRun:
             if found
             else self.client.create_run(self.experiment_id, None, tags, record.name)
         )
-        self.id = run.info.run_id
+        self.id, self.parameters = run.info.run_id, record.parameters
         new = {key: value for key, value in record.parameters.items() if key not in run.data.params}
         self.client.log_batch(
             self.id, params=[Param(key, str(value)) for key, value in new.items()]
@@ -69,9 +84,7 @@ class TrackedRun:
         self.catch_up(record)
         if not found:
             hashes = {k: v for k, v in record.lineage.items() if k.startswith("dataset.")}
-            inputs = [
-                _dataset(key.removeprefix("dataset."), value) for key, value in hashes.items()
-            ]
+            inputs = [_dataset(key.removeprefix("dataset."), x) for key, x in hashes.items()]
             self.client.log_inputs(self.id, inputs)
             self.client.set_terminated(self.id)
 
@@ -95,12 +108,58 @@ class TrackedRun:
         }
         self.client.log_batch(self.id, missing, tags=[RunTag(k, str(v)) for k, v in tags.items()])
 
-    def running(self) -> AbstractContextManager[None]:
-        return running(self.client, self.id)
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """MLflow samples the machine's processor, memory and disk meanwhile."""
+        monitor = SystemMetricsMonitor(
+            self.id,
+            _SECONDS_BETWEEN_SAMPLES,
+            resume_logging=True,
+            tracking_uri=self.client.tracking_uri,
+        )
+        wanted = MLFLOW_ENABLE_SYSTEM_METRICS_LOGGING
+        with running(self.client, self.id):
+            if wanted.get() or not wanted.is_set():
+                monitor.start()
+            try:
+                yield
+            finally:
+                monitor.finish()
 
-    def log_scores(self, scores: dict[str, float], files: Path | None = None) -> None:
-        """No score or file that is recorded ever changes. A run that trained on gets new steps."""
+    def log_recipe(self, folder: Path) -> None:
+        if folder.is_dir():  # a model of an earlier release has none
+            self.client.log_artifacts(self.id, str(folder), RECIPE)
+
+    def link_model(self, model_id: str) -> dict[str, float]:
+        """Make a logged model this run's output, with the scores of its iteration. Returns them."""
+        run, linked = self.client.get_run(self.id), []
+        for each in run.inputs.dataset_inputs if run.inputs else ():
+            data, tags = each.dataset, {tag.key: tag.value for tag in each.tags}
+            starts = tuple(f"{tags.get(_METRICS_TAG)}{rest}" for rest in ("/", "_own/"))
+            linked += [
+                Metric(x.key, x.value, x.timestamp, x.step, model_id, data.name, data.digest)
+                for key in run.data.metrics
+                if key.startswith(starts)
+                for x in self.client.get_metric_history(self.id, key)
+                if x.step == self._iteration
+            ]
+        self.client.log_batch(self.id, linked)
+        if not run.outputs or model_id not in (x.model_id for x in run.outputs.model_outputs):
+            self.client.log_outputs(self.id, [LoggedModelOutput(model_id, self._iteration)])
+        return {metric.key: metric.value for metric in linked}
+
+    def log_scores(
+        self, scores: dict[str, float], files: Path | None = None, data: Path | None = None
+    ) -> None:
+        """No score or file that is recorded ever changes. A run that trained on gets new steps.
+
+        The splits in `data` that the scores are on become the run's inputs.
+        """
         scores = self.named_by_data(scores)
+        names = [key.removesuffix("/gap/igp") for key in scores if key.endswith("/gap/igp")]
+        for name in names:
+            if data and (folder := data / name.partition("-")[0]).is_dir():
+                self.client.log_inputs(self.id, [_dataset(folder.name, split_hash(folder), name)])
         history = {key: self.client.get_metric_history(self.id, key) for key in scores}
         new_weights = any(
             abs(max(earlier, key=lambda metric: metric.step).value - scores[key]) > _ROUNDING
@@ -154,5 +213,7 @@ class TrackedRun:
             self.client.set_tag(self.id, tag, f"{folder}/: iteration {self._iteration}; {splits}")
 
 
-def _dataset(split: str, digest: str) -> DatasetInput:
-    return DatasetInput(Dataset(split, digest, "local", json.dumps({"uri": f"data/{split}"})))
+def _dataset(split: str, digest: str, metrics: str | None = None) -> DatasetInput:
+    tags = [InputTag("mlflow.data.context", _CONTEXTS.get(split, "evaluation"))]
+    tags += [InputTag(_METRICS_TAG, metrics)] if metrics else []
+    return DatasetInput(Dataset(split, digest, "local", json.dumps({"uri": f"data/{split}"})), tags)

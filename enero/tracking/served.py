@@ -12,30 +12,47 @@ from mlflow.pyfunc import PythonModel
 import enero
 from enero.inputs.sources import as_topology
 from enero.planning.planner import optimize
+from enero.planning.warmup import load_scenarios
 from enero.support.errors import InputError
-from enero.tracking.signature import EXAMPLE, OPTIONS
+from enero.tracking.signature import DOCUMENTS, EXAMPLE, OPTIONS, URI_FILE
+
+_SECONDS = 48  # of the 60 that MLflow gives a request
+_SLOW_METHODS = ("annealing", "exact", "steepest")
 
 
 class PlanningModel(PythonModel):
     def load_context(self, context: Any) -> None:
         """Compile before the server listens, since a request has only 60 seconds."""
-        # Registering loads the model too, but in the installed enero, and needs no metric search.
-        model = Path(context.artifacts["policy"]).resolve().parents[1]
+        self._policy = context.artifacts["policy"]
+        model = Path(self._policy).resolve().parents[1]
+        named = model / URI_FILE
+        self._name = named.read_text("utf-8") if named.exists() else "an unregistered model"
+        # Registering loads the model too, but in the installed enero, and needs no more kernels.
         is_served = Path(enero.__file__).resolve().is_relative_to(model)
-        self.predict(context, EXAMPLE.assign(max_metric_changes=int(is_served)))
+        self.predict(context, EXAMPLE, {"max_metric_changes": int(is_served)})
+        if is_served:
+            load_scenarios()
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
+        jobs = model_input.to_dict("records")
         try:
-            _require_modest(model_input)
-            plans = [
-                _plan(job, context.artifacts["policy"]) for job in model_input.to_dict("records")
-            ]
+            options = [_options(job, params or {}, len(jobs)) for job in jobs]
+            _require_modest(model_input, options)
+            plans = list(map(self._plan, jobs, options))
         except InputError as error:
             raise MlflowException.invalid_parameter_value(str(error)) from None
         return pd.DataFrame({"plan": plans})
 
+    def _plan(self, job: dict[Any, Any], options: dict[str, Any]) -> dict[str, Any]:
+        links, demands = (pd.DataFrame(list(job[key])) for key in ("links", "demands"))
+        topology = as_topology(links)
+        if np.ndim(nodes := job.get("nodes", 0)):
+            topology = topology.in_order([str(node) for node in nodes])
+        plan = optimize(topology, demands, model=self._policy, **options)
+        return plan.to_dict() | {"model": self._name}
 
-def _require_modest(jobs: pd.DataFrame) -> None:
+
+def _require_modest(jobs: pd.DataFrame, options: list[dict[str, Any]]) -> None:
     """Planning keeps a worker busy, so a request may ask for only so much."""
     ends = ("source", "destination")
     sizes = {
@@ -43,9 +60,9 @@ def _require_modest(jobs: pd.DataFrame) -> None:
         "links": (sum(map(len, jobs["links"])), 5000),
         "links whose metrics may change": (
             sum(
-                len(job["links"])
-                for job in jobs.to_dict("records")
-                if _options(job).get("max_metric_changes")
+                len(links)
+                for links, own in zip(jobs["links"], options, strict=True)
+                if own.get("max_metric_changes")
             ),
             600,
         ),
@@ -55,6 +72,7 @@ def _require_modest(jobs: pd.DataFrame) -> None:
             500,
         ),
     }
+    sizes["seconds of time limits"] = (sum(x.get("time_limit", 0) for x in options), _SECONDS)
     for name, (count, most) in sizes.items():
         if count > most:
             raise InputError(
@@ -63,23 +81,19 @@ def _require_modest(jobs: pd.DataFrame) -> None:
             )
 
 
-def _plan(job: dict[Any, Any], policy: str) -> dict[str, Any]:
-    links, demands = (pd.DataFrame(list(job[key])) for key in ("links", "demands"))
-    topology = as_topology(links)
-    if np.ndim(nodes := job.get("nodes", 0)):
-        topology = topology.in_order([str(node) for node in nodes])
-    return optimize(topology, demands, model=policy, **_options(job)).to_dict() | {
-        "model": "the served model"
-    }
-
-
-def _options(job: dict[Any, Any]) -> dict[str, Any]:
-    """Where one job leaves out an option, pandas turns the others' whole numbers into floats."""
-    given = {key: job[key] for key in OPTIONS if key in job and pd.isna(job[key]) is not True}
-    return {
+def _options(job: dict[Any, Any], request: dict[str, Any], jobs: int) -> dict[str, Any]:
+    own = {key: job[key] for key in OPTIONS if key in job and pd.isna(job[key]) is not True}
+    for key in (key for key in DOCUMENTS if not isinstance(own.get(key, {}), dict)):
+        # `optimize` would take text for the name of a file on this server.
+        raise InputError(f"{key} is {own[key]!r:.60}. Give the document itself, as a JSON object.")
+    # Where one job leaves out an option, pandas turns the others' whole numbers into floats.
+    options = {key: value for key, value in request.items() if value is not None} | {
         key: int(value) if isinstance(value, float) and value.is_integer() else value
-        for key, value in given.items()
+        for key, value in own.items()
     }
+    if options.get("protect") or options.get("method") in _SLOW_METHODS:
+        options.setdefault("time_limit", _SECONDS // jobs)
+    return options
 
 
 set_model(PlanningModel())

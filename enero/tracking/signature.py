@@ -2,7 +2,16 @@
 
 import pandas as pd
 from mlflow.models import ModelSignature
-from mlflow.types.schema import AnyType, Array, ColSpec, Object, Property, Schema
+from mlflow.types.schema import (
+    AnyType,
+    Array,
+    ColSpec,
+    Object,
+    ParamSchema,
+    ParamSpec,
+    Property,
+    Schema,
+)
 
 
 def _rows(name: str, *required: str, optional: tuple[str, ...] = ()) -> ColSpec:
@@ -11,7 +20,25 @@ def _rows(name: str, *required: str, optional: tuple[str, ...] = ()) -> ColSpec:
     return ColSpec(Array(Object(fields)), name)
 
 
-OPTIONS = ("max_tunnels", "max_metric_changes", "asymmetric_metrics")
+URI_FILE = "version.txt"  # beside a registered model's files
+# For a whole request. MLflow wants a type for each, and enero's own default holds for None.
+PARAMETERS = {
+    "routing": "string",
+    "method": "string",
+    "max_tunnels": "long",
+    "time_limit": "double",
+    "max_changes": "long",
+    "target_mlu": "double",
+    "gap": "double",
+    "max_midpoints": "long",
+    "seed": "long",
+    "protect": "boolean",
+    "max_metric_changes": "long",
+    "asymmetric_metrics": "boolean",
+}
+DOCUMENTS = ("from_plan", "constraints")
+# For one job, where they come before the request's.
+OPTIONS = ("max_tunnels", "max_metric_changes", "asymmetric_metrics", *DOCUMENTS)
 SIGNATURE = ModelSignature(
     inputs=Schema(
         [
@@ -22,6 +49,7 @@ SIGNATURE = ModelSignature(
         ]
     ),
     outputs=Schema([ColSpec(AnyType(), "plan")]),
+    params=ParamSchema([ParamSpec(name, kind, None) for name, kind in PARAMETERS.items()]),
 )
 
 _LINKS = [

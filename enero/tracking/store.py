@@ -13,6 +13,7 @@ from mlflow.exceptions import MlflowException
 
 from enero.support.errors import InputError
 from enero.support.workspace import tracking_uri
+from enero.tracking.moving import follow_move
 
 MODELS_EXPERIMENT = "enero~models"  # it holds the files of registered versions, and no run
 _LOCAL_PAGES = "http://127.0.0.1:5000"  # where `enero ui` serves them
@@ -21,6 +22,8 @@ _LOCAL_PAGES = "http://127.0.0.1:5000"  # where `enero ui` serves them
 def open_client(state: Path) -> MlflowClient:
     if not os.environ.get("MLFLOW_TRACKING_URI") and not (state / "mlflow.db").exists():
         _create(state / "mlflow.db")
+    if _is_own_store(state):
+        follow_move(state)
     return MlflowClient(tracking_uri(state))
 
 
@@ -80,6 +83,12 @@ def run_link(state: Path, run_id: str) -> str:
     if (run := find_run(state, run_id)) is None:
         return f"{server}/#/models"
     return f"{server}/#/experiments/{run.info.experiment_id}/runs/{run_id}"
+
+
+def _is_own_store(state: Path) -> bool:
+    """MLflow's own commands need MLFLOW_TRACKING_URI to name it, so users often set that."""
+    uri, own = tracking_uri(state), state / "mlflow.db"
+    return own.exists() and Path(uri.removeprefix("sqlite:///")).resolve() == own.resolve()
 
 
 def _create(path: Path) -> None:

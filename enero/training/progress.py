@@ -1,53 +1,30 @@
-"""A progress bar with the time left, or a line now and then where output goes to a log."""
+"""Training's progress: on a display of its own, or as lines for that of the whole pipeline."""
 
+import os
+import sys
 import time
-from datetime import timedelta
-from typing import Self
 
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress
+from enero.support.progress import ProgressDisplay
 
-from enero.training.checkpoints import VALIDATION_GAPS
-
-_SECONDS_BETWEEN_LINES = 15
+REPORT, REPORTING = "enero-progress ", "ENERO_REPORT_PROGRESS"
 
 
-class TrainingProgress:
+class TrainingProgress(ProgressDisplay):
     def __init__(self, done: int, total: int, quiet: bool = False) -> None:
-        self._console = Console(stderr=True, quiet=quiet)
-        self._bar = Progress(
-            "Training",
-            BarColumn(),
-            MofNCompleteColumn(),
-            "{task.description}",
-            console=self._console,
-            transient=not self._console.is_terminal,
-        )
-        self._task = self._bar.add_task("starting", total=total, completed=done)
-        self._first, self._total = done, total
-        self._started = self._printed = time.monotonic()
-        self._gap = ""
-
-    def __enter__(self) -> Self:
-        self._bar.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._bar.stop()
+        self._is_reporting = REPORTING in os.environ and not quiet
+        super().__init__(quiet or self._is_reporting)
+        self._first, self._total, self._timed_from, self._gap = done, total, time.monotonic(), ""
 
     def advance(self, iteration: int, metrics: dict[str, float]) -> None:
-        now = time.monotonic()
-        if iteration <= self._first + 1:
-            self._started = now  # the first iteration also loads TensorFlow and compiles
-        timed = iteration - self._first - 1
-        left = "estimating the time"
+        now, timed, left = time.monotonic(), iteration - self._first - 1, None
         if timed > 0:
-            pace = (now - self._started) / timed
-            left = str(timedelta(seconds=round(pace * (self._total - iteration))))
-        if (gap := metrics.get(VALIDATION_GAPS["policy"])) is not None:
+            left = (now - self._timed_from) / timed * (self._total - iteration)
+        else:
+            self._timed_from = now  # the first iteration also loads TensorFlow and compiles
+        if (gap := metrics.get("validation/gap")) is not None:
             self._gap = f", validation gap {gap:.1%}"
-        self._bar.update(self._task, completed=iteration, description=f"{left} left{self._gap}")
-        due = now - self._printed > _SECONDS_BETWEEN_LINES or iteration == self._total
-        if due and not self._console.is_terminal:
-            self._printed = now
-            self._console.print(self._bar.get_renderable())
+        text = f"Training, iteration {iteration} of {self._total}{self._gap}"
+        self.update(text, left, now=iteration == self._total)
+        if self._is_reporting:
+            seconds = -1 if left is None else left
+            print(f"{REPORT}{iteration} {self._total} {seconds:.0f}", file=sys.stderr, flush=True)

@@ -1,7 +1,7 @@
 """Which training run a set of data and settings belongs to."""
 
+import os
 import shutil
-import subprocess
 import time
 import uuid
 from dataclasses import dataclass, replace
@@ -13,7 +13,9 @@ import enero
 from enero.agents.catalogue import SHIPPED, load_model, require_agent
 from enero.datasets.store import split_hash
 from enero.settings import Settings, flatten
+from enero.support.git import git_output
 from enero.support.stored import digest, read_json, write_json
+from enero.support.version import full_version
 from enero.training.checkpoints import latest_checkpoint
 
 FORMAT = 1
@@ -52,7 +54,7 @@ class Run:
     id: str
     name: str
     identity: dict[str, Any]  # all that decides what is learned
-    git: dict[str, str]  # as it was when the run last trained
+    git: dict[str, str]  # the commit, enero's version and any experiment, when it last trained
 
     @property
     def iteration(self) -> int:
@@ -92,7 +94,7 @@ def open_run(checkpoints: Path, settings: Settings, data: Path) -> tuple[Run, st
 
 def at_this_commit(run: Run) -> Run:
     """Record the commit that the run is about to train at."""
-    run = replace(run, git=_git_state())
+    run = replace(run, git=_origin())
     record = {"id": run.id, "name": run.name, "identity": run.identity, "git": run.git}
     write_json(run.folder / "run.json", {"format": FORMAT, "kind": "run", **record})
     return run
@@ -151,13 +153,12 @@ def _create(checkpoints: Path, settings: Settings, identity: dict[str, Any]) -> 
     return at_this_commit(Run(folder, run_id, name, identity, {}))
 
 
-def _git_state() -> dict[str, str]:
-    def git(*arguments: str) -> str:
-        done = subprocess.run(["git", *arguments], capture_output=True, text=True, check=False)
-        return done.stdout.strip() if done.returncode == 0 else ""
-
-    edited = git("status", "--porcelain", "--", "enero", "flows", "params.yaml", "dvc.yaml")
+def _origin() -> dict[str, str]:
+    """An experiment has no commit of its own until it ends, so it goes by baseline and name."""
+    edited = git_output("status", "--porcelain", "--", "enero", "flows", "params.yaml", "dvc.yaml")
+    experiment = os.environ.get("DVC_EXP_NAME")
     return {
-        "git.commit": git("rev-parse", "HEAD") or "none",
+        "git.commit": git_output("rev-parse", "HEAD") or "none",
         "git.dirty": str(bool(edited)).lower(),
-    }
+        "enero.version": full_version(),
+    } | ({"dvc.experiment": experiment} if experiment else {})

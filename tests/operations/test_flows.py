@@ -12,12 +12,14 @@ import pytest
 
 from tests.workspaces import (
     QUICK,
+    STAGES,
     ask,
     background,
     free_port,
     new_workspace,
     set_parameters,
     shell,
+    stages_in,
     wait_for,
     wait_for_line,
 )
@@ -108,7 +110,7 @@ def test_a_killed_run_ends_as_crashed(workspace, api, messages):
 
 def test_the_next_run_finishes_and_tells_of_the_promotion(workspace, api, messages):
     messages.clear()
-    assert "Stage 'prepare' didn't change" in shell(workspace, "python", "-m", "flows.repro")
+    assert stages_in(shell(workspace, "python", "-m", "flows.repro")) == STAGES[2:]
     assert latest_state(api, "pipeline") == "Completed"
     assert [message["subject"] for message in messages] == ["models:/enero/1 is the new champion"]
     assert "nothing ran" in shell(workspace, "python", "-m", "flows.repro")

@@ -2,6 +2,7 @@ import sys
 
 import pytest
 
+from enero.support.version import full_version
 from tests.helpers import ROOT
 from tests.workspaces import QUICK, STAGES, set_parameters, shell, stages_in
 
@@ -34,6 +35,7 @@ def test_from_git_it_plans_and_exports_with_no_heavy_package(tmp_path):
         ["import-model", "ckpt_ACT-1", "-o", "model.npz"],
         ["schedule"],
         ["models"],
+        ["remake", "1"],
         ["rollback"],
         ["adapt", *FILES],
         ["evaluate", *FILES],
@@ -47,6 +49,7 @@ def test_from_a_wheel_a_new_workspace_runs_the_pipeline(tmp_path):
     run, workspace = install(tmp_path, f"{wheel}[pipeline]"), tmp_path / "workspace"
     run("enero", "init", workspace)
     assert (workspace / "prefect.yaml").is_file()
+    assert run("enero", "--version").strip() == full_version()
     set_parameters(workspace, **QUICK)
     assert stages_in(run("dvc", "repro", cwd=workspace)) == STAGES
     assert "champion" in run("enero", "models", cwd=workspace)

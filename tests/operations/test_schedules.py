@@ -1,5 +1,6 @@
 """A real Prefect server fires the deployments. The tests share one workspace, and run in order."""
 
+import json
 import re
 from datetime import datetime
 
@@ -98,6 +99,7 @@ def test_the_server_fires_a_retraining_by_itself_also_after_a_kill_and_the_next_
         deployment["schedules"] = schedules
     YAML().dump(document, path)
     api = f"http://127.0.0.1:{port}/api"
+    shell(workspace, "dvc", "remote", "add", "--default", "ours", workspace.parent / "remote")
     with serving(workspace, port) as killed:
         wait_for(lambda: (workspace / "data/train").exists())
         family = psutil.Process(killed.pid).children(recursive=True)
@@ -111,7 +113,9 @@ def test_the_server_fires_a_retraining_by_itself_also_after_a_kill_and_the_next_
     (first,) = (text for text in texts if "models:/enero/1: **promoted**" in text)
     assert f"/runs/{champion.run_id})" in first
     assert any(text.startswith("Skipped") for text in texts)
-    assert shell(workspace, "dvc", "status", "--json").strip() == "{}"
+    assert json.loads(shell(workspace, "dvc", "status", "--json")) == {"enero": ["always changed"]}
+    assert "To the DVC remote `ours`" in first
+    assert "in sync" in shell(workspace, "dvc", "status", "--cloud")
 
 
 def test_a_worker_meets_drift_bad_data_and_a_comparison(workspace):

@@ -2,13 +2,17 @@
 
 import json
 import re
+import shutil
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import pandas as pd
 import psutil
 import pytest
+from ruamel.yaml import YAML
 
+from enero.datasets.store import SPLITS, split_hash
 from enero.tracking.registry import Registry
 from enero.tracking.store import open_client
 from tests.helpers import ROOT, find_program, run_enero
@@ -65,6 +69,29 @@ def test_smoke_run_ends_with_a_champion_that_plans(workspace, square_files):
     assert output == "models:/enero/1 (champion) set()\n"
 
 
+def test_mlflow_has_the_lineage_of_the_run_and_its_version(workspace):
+    client, (run,) = open_client(workspace / ".enero"), runs(workspace)
+    run = client.get_run(run.info.run_id)
+    inputs = {x.dataset.name: x.dataset.digest for x in run.inputs.dataset_inputs}
+    assert inputs == {split: split_hash(workspace / "data" / split) for split in SPLITS}
+    assert run.data.tags["git.commit"] == shell(workspace, "git", "rev-parse", "HEAD").strip()
+    assert run.data.tags["enero.version"] == (workspace / "enero-version.txt").read_text().strip()
+    assert "system/cpu_utilization_percentage" in run.data.metrics
+    kept = Path(client.download_artifacts(run.info.run_id, "evaluation/recipe"))
+    assert (kept / "params.yaml").read_text() == (workspace / "params.yaml").read_text()
+    locks = [YAML(typ="safe").load(folder / "dvc.lock")["stages"] for folder in (kept, workspace)]
+    assert locks[0]["train"] == locks[1]["train"] and "evaluate" not in locks[0]
+
+    model = client.get_logged_model(run.outputs.model_outputs[0].model_id)
+    assert model.artifact_location == client.get_model_version("enero", "1").source
+    scores = {x.key: (x.value, x.dataset_digest) for x in model.metrics}
+    gap = json.loads((workspace / "metrics/evaluate.json").read_text())["heldout"]["plan_gap/full"]
+    assert scores["heldout/plan_gap/full"] == (gap, inputs["heldout"])
+    assert len(client.get_metric_history(run.info.run_id, "heldout/plan_gap/full")) == 1
+    card = shell(workspace, "enero", "models", "1")
+    assert f"| **Plans with this model** | {gap:.2%} |" in card and ": promoted." in card
+
+
 def test_the_stages_prefect_server_ends_with_its_command(workspace):
     with suppress(psutil.NoSuchProcess):
         server = psutil.Process(int((workspace / ".enero/prefect/server.pid").read_text()))
@@ -75,6 +102,15 @@ def test_only_what_changed_runs_again(workspace):
     assert reproduce(workspace)[0] == []
     assert reproduce(workspace, promote__topology_margin=0.05)[0] == ["promote"]
     assert reproduce(workspace)[0] == ["promote"]  # not replayed from DVC's run cache
+
+
+def test_another_enero_puts_every_stage_out_of_date(workspace, tmp_path):
+    shutil.copytree(ROOT / "enero", tmp_path / "enero", ignore=shutil.ignore_patterns("__py*"))
+    for change, stale in (("", set()), ("# changed", set(STAGES))):
+        with (tmp_path / "enero/search/solve.py").open("a") as file:
+            file.write(change)
+        shell(workspace, "dvc", "repro", "enero", PYTHONPATH=str(tmp_path))
+        assert json.loads(shell(workspace, "dvc", "status", "--json")).keys() - {"enero"} == stale
 
 
 def test_a_stage_runs_under_tcsh(workspace):
@@ -113,6 +149,7 @@ def test_an_experiment_in_a_copy_lands_in_the_same_store(workspace):
     rates = {run.data.params["train.learning_rate"] for run in runs(workspace)}
     assert rates == {"0.005", "0.001"}
     assert "slower" in shell(workspace, "dvc", "exp", "show", "--csv")
+    assert re.search(r"enero remake \d .*experiment slower", shell(workspace, "enero", "models"))
 
 
 def check_one_run_holds_the_stages(api):
@@ -156,6 +193,8 @@ def test_a_comparison_nests_its_runs_and_sends_the_best_to_the_gate(workspace):
     assert list(table["split"][:3]) == ["heldout", "later", "heldout"]
     assert table.loc["mlp", "gap"] < table.loc["mlp", "random"] < table.loc["igp", "gap"]
     assert (table["cpu_seconds"][:2] >= 3).all()
+    winner = re.search(r"is models:/enero/(\d)", output)[1]  # a clock stopped its training
+    assert "policy's weights are the same" in shell(workspace, "enero", "remake", winner)
     (parent,) = (run for run in runs(workspace) if "best" in run.data.tags)
     parents = [run.data.tags.get("mlflow.parentRunId") for run in runs(workspace)]
     assert parents.count(parent.info.run_id) == 2
@@ -186,6 +225,16 @@ def test_bad_data_stops_the_pipeline_before_training(workspace):
     assert stages == ["prepare", "validate"]
     assert output.count("no operator's network is in two splits") == 1
     assert "Traceback" not in output
+
+
+def test_a_version_is_made_again_elsewhere_from_data_that_is_only_in_the_cache(workspace, tmp_path):
+    shutil.rmtree(workspace / "data/train")
+    moved = workspace.rename(tmp_path / "moved")
+    try:
+        command = json.loads(shell(moved, "enero", "models", "--json"))["versions"][-1]["command"]
+        assert shell(moved, *command.split()).count("the same as those of models:/enero/1") == 3
+    finally:
+        moved.rename(workspace)
 
 
 def test_the_failed_validation_can_be_undone_and_its_report_stays(workspace):

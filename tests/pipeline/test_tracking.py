@@ -1,7 +1,10 @@
+import inspect
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import mlflow
+import pandas as pd
 import pytest
 
 import enero
@@ -12,6 +15,7 @@ from enero.tracking.champion_cache import cached_champion
 from enero.tracking.registry import Registry
 from enero.tracking.registry.files import EXAMPLE
 from enero.tracking.runs import TrackedRun
+from enero.tracking.signature import DOCUMENTS, PARAMETERS
 from enero.tracking.store import open_client
 from tests.helpers import hand_made_model, tiny_settings
 from tests.registries import BAD, FAIR, GOOD, HISTORY, RECORD, aliases
@@ -65,10 +69,44 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     alone = model.predict(EXAMPLE.assign(max_tunnels=0, max_metric_changes=1))["plan"][0]
     assert (alone["mlu_after"], alone["tunnels"], len(alone["metric_changes"])) == (0.6, [], 2)
     assert model.predict(EXAMPLE)["plan"][0]["mlu_after"] == 0.6
+    assert alone["model"] == "models:/enero/1"
+    jobs = pd.concat([EXAMPLE, EXAMPLE.assign(max_tunnels=1)])
+    plans = model.predict(jobs, {"max_tunnels": 0, "method": "search", "time_limit": 5})["plan"]
+    assert [(plan["method"], plan["mlu_after"]) for plan in plans] == [
+        ("search", 1.2),
+        ("search", 0.6),
+    ]
+    kept = model.predict(EXAMPLE.assign(from_plan=[plans[1]]))["plan"][0]
+    assert kept["changes"]["add"] == [] and len(kept["tunnels"]) == 1
+    barred = EXAMPLE.assign(constraints=[{"never_via": ["c"]}])
+    assert model.predict(barred)["plan"][0]["tunnels"] == []
+    with pytest.raises(mlflow.MlflowException, match="Give the document itself"):
+        model.predict(EXAMPLE.assign(from_plan="params.yaml"))
+    with pytest.raises(mlflow.MlflowException, match="seconds of time limits"):
+        model.predict(EXAMPLE, {"time_limit": 600})
     negative = EXAMPLE.assign(demands=[[{"source": "a", "destination": "b", "volume": -1}]])
     with pytest.raises(mlflow.MlflowException, match="has volume -1"):
         model.predict(negative)
     assert not list(Path(folder).rglob("*.pkl"))
+
+
+def test_the_served_model_takes_every_option_of_the_python_call():
+    own = set(inspect.signature(enero.Planner.optimize).parameters) - {"self", "traffic"}
+    assert own | {"routing"} == {*PARAMETERS, *DOCUMENTS}
+
+
+@pytest.mark.parametrize("keeps_original", [False, True])
+def test_a_store_works_at_another_path(state, submit, tmp_path, keeps_original):
+    submit(FAIR)
+    other = shutil.copytree(state, tmp_path / "50% _of it/.enero")
+    if not keeps_original:
+        shutil.rmtree(state)
+    registry = Registry(other, "enero")
+    assert registry.model(registry.champion()).digest == hand_made_model(FAIR).digest
+    run = TrackedRun(other, "enero", replace(RECORD, id="new"))
+    places = [x.info.artifact_uri for x in run.client.search_runs([run.experiment_id])]
+    places.append(run.client.get_model_version_download_uri("enero", "1"))
+    assert [Path(place).is_relative_to(other) for place in places] == [True] * 3
 
 
 def test_an_adapted_model_must_beat_the_general_champion_and_its_own(state, tiny_data):

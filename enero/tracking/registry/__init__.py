@@ -19,13 +19,16 @@ from enero.support.stored import digest
 from enero.support.workspace import tracking_uri
 from enero.tracking.champion_cache import cache_model
 from enero.tracking.registry import files
+from enero.tracking.registry.cards import RESULTS, model_card
 from enero.tracking.registry.files import AGENT_TAG, LOST, WEIGHTS_TAG
 from enero.tracking.registry.lock import model_lock
 from enero.tracking.runs import TrackedRun
+from enero.tracking.signature import URI_FILE
 from enero.tracking.store import open_client
 
 CHAMPION, PREVIOUS = "champion", "previous"
 ROLLED_BACK = "rolled back"
+_DECISIONS = "\n\n### Decisions\n\n"  # in a description, after the model card
 _LONGEST_DESCRIPTION = 5000  # the width of MLflow's column
 
 _log = logging.getLogger(__name__)
@@ -49,21 +52,37 @@ class Registry:
         """The same weights are never registered twice, but they replace a version's lost files."""
         with self.locked():
             files.protect_versions(self.state)
-            return self._register(policy, run, lineage)
+            return self.describe(self._register(policy, run, lineage), run)
+
+    def describe(self, version: ModelVersion, run: TrackedRun) -> ModelVersion:
+        """Link the version to its run's scores, and write its card. The first scores stay."""
+        version = self.version(version.version)
+        card, _, decisions = (version.description or "").rpartition(_DECISIONS)
+        if RESULTS in card or version.run_id != run.id:
+            return version
+        scores = run.link_model(model_id) if (model_id := files.model_id_of(version)) else {}
+        card = model_card(version, scores, run.parameters)
+        files.add_texts(self.state, version, {"README.md": card, URI_FILE: self.uri(version)})
+        return self._set_description(version, card, decisions)
+
+    def _set_description(self, version: ModelVersion, card: str, decisions: str) -> ModelVersion:
+        text = f"{card}{_DECISIONS}{decisions.strip()}"[:_LONGEST_DESCRIPTION]
+        self.client.update_model_version(self.name, version.version, text)
+        return self.version(version.version)
 
     def _register(self, policy: Path, run: TrackedRun, lineage: dict[str, str]) -> ModelVersion:
         weights = digest(policy)
         query = f"name = '{self.name}' and tags.{WEIGHTS_TAG} = '{weights}'"
         if found := self.client.search_model_versions(query):
             if self.is_lost(found[0]):
-                copy = files.log_policy(self.state, self.name, policy)
+                copy = files.log_policy(self.state, self.name, policy, run)
                 files.use_copy(self.state, found[0], copy)
             return self.version(found[0].version)
         if not self._exists():
             self.client.create_registered_model(
                 self.name, description="Plans segment-routing tunnels."
             )
-        logged = files.log_policy(self.state, self.name, policy)
+        logged = files.log_policy(self.state, self.name, policy, run)
         tags = {**lineage, WEIGHTS_TAG: weights, AGENT_TAG: load_model(policy).policy.agent}
         return self.client.create_model_version(
             self.name, logged.artifact_location, run.id, tags, model_id=logged.model_id
@@ -115,8 +134,9 @@ class Registry:
         for key, value in {"decision": decision, "reason": reason, **facts}.items():
             self.client.set_model_version_tag(self.name, version.version, key, value)
         entry = f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC: {decision}. {reason}"
-        description = f"{entry}\n\n{version.description or ''}".strip()[:_LONGEST_DESCRIPTION]
-        self.client.update_model_version(self.name, version.version, description)
+        described = self.version(version.version).description or ""
+        card, _, decisions = described.rpartition(_DECISIONS)
+        self._set_description(version, card, f"{entry}\n\n{decisions}")
 
     def record_score(self, version: ModelVersion, split: str, dataset: str, gap: float) -> None:
         """A version has a tag for each dataset that it was scored on, and none ever changes.

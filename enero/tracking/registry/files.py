@@ -5,6 +5,8 @@ a logged model, in an experiment that holds nothing else. The first release kept
 MLflow cannot point a version elsewhere, so such a version gets a copy, which a tag names.
 """
 
+import re
+import shutil
 import tempfile
 from importlib.metadata import version as installed_version
 from pathlib import Path
@@ -17,8 +19,10 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 import enero
 from enero.support.workspace import tracking_uri
+from enero.tracking.runs import TrackedRun
 from enero.tracking.signature import EXAMPLE, SIGNATURE
 from enero.tracking.store import MODELS_EXPERIMENT, experiment_id, find_run, open_client
+from enero.training.recipes import RECIPE
 
 WEIGHTS_TAG, AGENT_TAG, _COPY_TAG = "weights", "agent", "files"
 KEPT, IN_ITS_RUN, LOST = "kept", "in its run", "lost"
@@ -34,8 +38,8 @@ _PLANNING_PACKAGES = (
 )
 
 
-def log_policy(state: Path, name: str, policy: Path) -> LoggedModel:
-    """As a pyfunc that carries enero's code."""
+def log_policy(state: Path, name: str, policy: Path, run: TrackedRun) -> LoggedModel:
+    """As a pyfunc that carries enero's code, and the recipe that lies beside the weights."""
     package = Path(enero.__file__).parent
     with tempfile.TemporaryDirectory() as scratch:
         folder = str(Path(scratch) / "model")
@@ -48,13 +52,40 @@ def log_policy(state: Path, name: str, policy: Path) -> LoggedModel:
             input_example=EXAMPLE,
             pip_requirements=[f"{each}=={installed_version(each)}" for each in _PLANNING_PACKAGES],
         )
-        return _log_folder(state, name, folder)
+        if (recipe := policy.with_name(RECIPE)).is_dir():
+            shutil.copytree(recipe, Path(folder) / RECIPE)
+        parameters = {key: str(value) for key, value in run.parameters.items()}
+        return _log_folder(state, name, folder, run.id, parameters)
+
+
+def add_texts(state: Path, version: ModelVersion, texts: dict[str, str]) -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        for name, text in texts.items():
+            (Path(scratch) / name).write_text(text, "utf-8")
+        for location in {location_of(state, version), str(version.source)}:
+            _repository(state, location).log_artifacts(scratch)
+
+
+def fetch_recipe(state: Path, version: ModelVersion, scratch: Path) -> Path:
+    """The folder is missing for a version that is older than recipes."""
+    repository = _repository(state, location_of(state, version))
+    if repository.list_artifacts(RECIPE):
+        repository.download_artifacts(RECIPE, str(scratch))
+    return scratch / RECIPE
 
 
 def location_of(state: Path, version: ModelVersion) -> str:
     return version.tags.get(_COPY_TAG) or open_client(state).get_model_version_download_uri(
         version.name, version.version
     )
+
+
+def model_id_of(version: ModelVersion) -> str | None:
+    """MLflow's SQL registry does not keep it, but it is part of the files' place."""
+    found = re.search(
+        r"/(m-[0-9a-f]{32})/artifacts$", version.tags.get(_COPY_TAG) or str(version.source)
+    )
+    return found[1] if found else None
 
 
 def condition_of(state: Path, version: ModelVersion) -> str:
@@ -122,9 +153,17 @@ def _put_back(state: Path, version: ModelVersion, copy: str) -> None:
             _repository(state, source).log_artifact(str(folder / "MLmodel"))
 
 
-def _log_folder(state: Path, name: str, folder: str) -> LoggedModel:
+def _log_folder(
+    state: Path,
+    name: str,
+    folder: str,
+    run_id: str | None = None,
+    parameters: dict[str, str] | None = None,
+) -> LoggedModel:
     client, experiment = open_client(state), experiment_id(state, MODELS_EXPERIMENT)
-    model = client.create_logged_model(experiment, name.replace(".", "-"))
+    model = client.create_logged_model(
+        experiment, name.replace(".", "-"), run_id, params=parameters
+    )
     client.log_model_artifacts(model.model_id, folder)
     return client.finalize_logged_model(model.model_id, "READY")
 

@@ -9,6 +9,7 @@ from mlflow.exceptions import MlflowException
 
 from enero.support.errors import InputError
 from enero.tracking.registry import CHAMPION, PREVIOUS, ROLLED_BACK, Registry, files
+from enero.tracking.registry.cards import ORIGINS, model_card, remake_command
 from enero.tracking.registry.lock import SUFFIX
 from enero.tracking.store import find_run, run_link
 
@@ -58,8 +59,18 @@ def _row(registry: Registry, version: ModelVersion, aliases: dict[str, str]) -> 
         "decision": tags.get("decision"),
         "reason": tags.get("reason"),
         "run": run_link(state, run.info.run_id) if run else None,
+        "origin": {key: tags[key] for key in ORIGINS if key in tags},
+        "command": remake_command(registry.name, version.version),
         "files": files.condition_of(state, version),
     }
+
+
+def card_of(registry: Registry, version: ModelVersion) -> str:
+    """With its decisions. A version that is older than cards gets one from its tags."""
+    described = version.description or ""
+    if remake_command(registry.name, version.version) in described:
+        return described
+    return f"{model_card(version, {}, {})}\n\n{described.strip()}"
 
 
 def other_names(registry: Registry) -> list[str]:
