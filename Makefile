@@ -57,6 +57,7 @@ $(INSTALLED): requirements.txt pyproject.toml
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
 	test -x .venv/bin/uv || .venv/bin/python -m pip install --quiet "$$(grep -o '^uv==[^ ]*' requirements.txt)"
 	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.txt --editable .
+	.venv/bin/enero warm-up
 	touch $@
 
 # Makes the model that the package carries, from the committed parameters. Stages depend on that

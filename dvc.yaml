@@ -45,6 +45,7 @@ stages:
       - enero/network/paths.py
       - enero/network/shortest_paths.py
       - enero/network/topology.py
+      - enero/network/tunnels.py
       - enero/pipeline/__init__.py
       - enero/pipeline/runner.py
       - enero/pipeline/validation.py

@@ -103,7 +103,7 @@ def write_repetita(folder, topology, volumes, name="net"):
         f"NODES {topology.node_count}\nlabel x y\n"
         + "".join(f"{label} 0.0 0.0\n" for label in topology.labels)
         + f"\nEDGES {topology.link_count}\nlabel src dest weight bw delay\n"
-        + "".join(f"e{i} {a} {b} {w:g} {c:g} 1\n" for i, (a, b, w, c) in enumerate(links))
+        + "".join(f"e{i} {a} {b} {w:g} {c:g} 0\n" for i, (a, b, w, c) in enumerate(links))
     )
     pairs = np.argwhere(volumes)
     demands.write_text(

@@ -64,9 +64,9 @@ jobs:
           [ -n "$MLFLOW_TRACKING_URI" ] || unset MLFLOW_TRACKING_URI
           remote=$(dvc config core.remote 2> /dev/null || true)
           [ -z "$remote" ] || dvc pull --allow-missing --run-cache
-          python -m flows.repro
+          python -m flows.repro > "$RUNNER_TEMP/outcome"
           [ -z "$remote" ] || dvc push --run-cache
-          dvc metrics show --md metrics/evaluate.json metrics/promote.json >> "$GITHUB_STEP_SUMMARY"
+          sed 's/^/    /' "$RUNNER_TEMP/outcome" | tee --append "$GITHUB_STEP_SUMMARY"
 
       - uses: actions/upload-artifact@v4
         if: always()

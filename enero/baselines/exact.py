@@ -8,6 +8,7 @@ import numpy as np
 
 from enero.bounds.lower_bound import packed
 from enero.network.paths import add_segment
+from enero.network.tunnels import all_paths
 from enero.search.problem import Problem
 from enero.search.pruning import prune
 from enero.search.segments import EMPTY, Moves
@@ -58,7 +59,11 @@ def _useful_routes(problem: Problem) -> tuple[Moves, np.ndarray]:
     shares = np.zeros((size, size, len(table.capacities)))
     for start, end in np.ndindex(size, size):
         add_segment(table, start, end, 1.0, shares[start, end])
-    was = problem.instance.tunnels(problem.deployed)
+    was = {pair: via for pair, via, _ in all_paths(problem.instance.tunnels(problem.deployed))}
+    if len(segments.first) > size * size or (traffic.shares != 1).any():
+        raise InputError(
+            "The exact method cannot start from splits or adjacency segments. Use search."
+        )
     rows, columns = [], []
     for demand, pair in enumerate(
         zip(traffic.sources.tolist(), traffic.destinations.tolist(), strict=True)
@@ -75,11 +80,11 @@ def _useful_routes(problem: Problem) -> tuple[Moves, np.ndarray]:
             # A route that loads no link less than an earlier, simpler one can never be needed.
             needless = via != was.get(pair) and (kept <= use + 1e-12).all(axis=1).any()
             usable = np.isfinite(table.distances[hops]).all() and limits.allow(
-                segments, demand, stops
+                segments, demand, pair, via
             )
             if not via or (usable and not needless):
                 kept = kept if via and via == was.get(pair) else np.vstack([kept, use])
-                rows.append((demand, *segments.route(stops)))
+                rows.append((demand, *segments.route(pair, via)))
                 columns.append(traffic.volumes[demand] * use / table.capacities)
     return np.array(rows, np.int64), np.array(columns)
 

@@ -16,10 +16,13 @@ import numpy as np
 from enero.network.shortest_paths import Adjacency, shortest_tree
 from enero.network.topology import Topology
 from enero.support.compiled import kernel
+from enero.support.threads import FEWEST_NODES, in_threads
 
 TOLERANCE = 1e-6
 _ROUNDING = 1e-12
-_MOST_ROUNDS = 2000
+_MOST_ROUNDS, _MOST_WORK = 2000, 5e8  # rounds × nodes × links
+
+_FEWEST_ROUNDS, _PASSES, _BATCH, _RATE = 100, 24, 16, 1.5
 GROUPS = 8
 _WARM_UP_ROUNDS = 12
 _MOST_MATRICES, _MATRICES_TIMES_LINKS_SQUARED = 64, 400_000
@@ -28,6 +31,8 @@ _MOST_MATRICES, _MATRICES_TIMES_LINKS_SQUARED = 64, 400_000
 class Bound(NamedTuple):
     value: float
     converged: bool  # False where time ran out first: the value holds, but may be loose
+    prices: np.ndarray = np.empty(0)  # [link], which prove it; negative for one that is left out
+    matrix: int = 0  # of a series, the one that it is for
 
 
 def lower_bound(
@@ -35,16 +40,67 @@ def lower_bound(
     volumes: np.ndarray,
     seconds: float = math.inf,
     interrupted: Callable[[], bool] = bool,
+    threads: int = 1,
 ) -> Bound:
     """Every demand must have a path."""
     if not volumes.any():
         return Bound(0.0, True)
-    graph = Adjacency.of(topology)
+    graph, by_destination = Adjacency.of(topology), np.ascontiguousarray(volumes.T)
 
-    def cheapest_loads(prices: np.ndarray) -> np.ndarray:
-        return _cheapest_loads(graph, prices, volumes, GROUPS)
+    everywhere = np.flatnonzero(by_destination.any(axis=1))
+    threads = min(threads, GROUPS) if topology.node_count >= FEWEST_NODES else 1
 
-    return bound_over(cheapest_loads, topology.capacities, seconds, interrupted)
+    def cheapest_loads(prices: np.ndarray, destinations: np.ndarray = everywhere) -> np.ndarray:
+        loads = np.zeros((GROUPS, len(prices)))
+        # Each group has one thread, so their number changes no sum.
+        parts = [destinations[destinations % GROUPS % threads == x] for x in range(threads)]
+        in_threads(
+            lambda x: _add_cheapest_loads(graph, prices, by_destination, parts[x], loads), threads
+        )
+        return loads
+
+    rounds = int(min(_MOST_ROUNDS, _MOST_WORK / (topology.node_count * topology.link_count)))
+    if rounds >= _FEWEST_ROUNDS:
+        return bound_over(cheapest_loads, topology.capacities, seconds, interrupted, rounds)
+    deadline = time.perf_counter() + seconds
+    return _by_multiplying(
+        cheapest_loads,
+        everywhere,
+        topology.capacities,
+        lambda: interrupted() or time.perf_counter() > deadline,
+    )
+
+
+def _by_multiplying(
+    cheapest_loads: Callable[..., np.ndarray],
+    destinations: np.ndarray,
+    capacities: np.ndarray,
+    is_late: Callable[[], bool],
+) -> Bound:
+    """Where there is time for only a few passes over the destinations, prices change within each.
+
+    A link's weight grows exponentially with all the traffic that it has carried. Their mean over a
+    pass, with the weights of the idler links left out, then proves a bound.
+    """
+    carried, best = np.zeros(len(capacities)), Bound(0.0, False)
+    batches = np.array_split(destinations, math.ceil(len(destinations) / _BATCH))
+    level, mean = 0.0, np.ones(len(capacities))
+    for done in range(_PASSES + 1):
+        if done % 4 == 0 or is_late():
+            for least in (0.0, 0.03) if done else (0.0,):
+                weights = np.maximum(mean - least * mean.max(), 0) + 1e-12 * mean.max()
+                weights /= weights.sum()
+                utilisation = cheapest_loads(weights / capacities).sum(axis=0) / capacities
+                if (value := float(utilisation @ weights)) > best.value:
+                    best = Bound(value, False, weights)
+        if done == _PASSES or is_late():
+            break
+        level, mean = carried.max() / done if done else utilisation.max() / 4, mean * 0.3
+        for batch in batches:
+            weights = np.exp(_RATE * (carried - carried.max()) / level) + 1e-9
+            mean += weights / weights.sum() * len(capacities)
+            carried += cheapest_loads(weights / capacities, batch).sum(axis=0) / capacities
+    return best
 
 
 def series_bound(
@@ -53,6 +109,7 @@ def series_bound(
     igp_loads: np.ndarray,
     seconds: float = math.inf,
     interrupted: Callable[[], bool] = bool,
+    threads: int = 1,
 ) -> Bound:
     """The highest bound of any one matrix, among those that IGP routing serves worst.
 
@@ -60,13 +117,17 @@ def series_bound(
     """
     deadline, best = time.perf_counter() + seconds, Bound(0.0, True)
     ceilings = (igp_loads / topology.capacities[:, None]).max(axis=0)
-    topology = topology.without(topology.costed_out & ~igp_loads.any(axis=1))
+    topology = topology.without(unused := topology.costed_out & ~igp_loads.any(axis=1))
     affordable = max(_MATRICES_TIMES_LINKS_SQUARED // topology.link_count**2, 2)
     for matrix in np.argsort(-ceilings, kind="stable")[: min(affordable, _MOST_MATRICES)]:
         left = deadline - time.perf_counter()
         if ceilings[matrix] <= best.value or (best.value and (left <= 0 or interrupted())):
             break
-        best = max(best, lower_bound(topology, volumes[matrix], left, interrupted))
+        found = lower_bound(topology, volumes[matrix], left, interrupted, threads)
+        if found.value > best.value:
+            prices = np.full(len(unused), -1.0)
+            prices[~unused] = found.prices
+            best = found._replace(prices=prices, matrix=int(matrix))
     return best
 
 
@@ -85,6 +146,7 @@ def bound_over(
     capacities: np.ndarray,
     seconds: float = math.inf,
     interrupted: Callable[[], bool] = bool,
+    rounds: int = _MOST_ROUNDS,
 ) -> Bound:
     """The bound for any set of routes, given the [group, link] loads of its cheapest."""
     deadline = time.perf_counter() + seconds
@@ -104,7 +166,7 @@ def bound_over(
     columns = route(best_weights, best_weights)
     master = _Master(columns)
     utilisation = columns.sum(axis=0)
-    for round_ in range(_MOST_ROUNDS):
+    for round_ in range(rounds):
         if time.perf_counter() > deadline or interrupted():
             break
         pressure = np.exp(8 * utilisation / utilisation.max())
@@ -121,12 +183,12 @@ def bound_over(
         pressure = np.exp(8 * utilisation / utilisation.max())
         master.add(route(duals, pressure))
         if best >= utilisation.max() * (1 - TOLERANCE):
-            return Bound(best, True)
+            return Bound(best, True, best_weights)
         # The duals jump about; prices between them and the best so far converge much sooner.
         master.add(
             route(0.2 * duals + 0.7 * best_weights + 0.1 * pressure / pressure.sum(), pressure)
         )
-    return Bound(best, False)
+    return Bound(best, False, best_weights)
 
 
 class _Master:
@@ -185,14 +247,20 @@ def packed(vectors: np.ndarray) -> tuple[int, np.ndarray, np.ndarray, np.ndarray
 
 
 @kernel
-def _cheapest_loads(
-    graph: Adjacency, prices: np.ndarray, volumes: np.ndarray, groups: int
-) -> np.ndarray:
-    loads = np.zeros((groups, len(prices)))
-    for destination in range(len(volumes)):
+def _add_cheapest_loads(
+    graph: Adjacency,
+    prices: np.ndarray,
+    volumes: np.ndarray,
+    destinations: np.ndarray,
+    loads: np.ndarray,
+) -> None:
+    """`volumes` is [destination, source], and `loads` is [group, link]."""
+    waiting = np.empty(len(volumes))
+    for destination in destinations:
         _, order, next_link = shortest_tree(graph, prices, destination)
-        waiting = volumes[:, destination].copy()
-        for node in order[:0:-1]:
-            loads[destination % groups, next_link[node]] += waiting[node]
-            waiting[graph.heads[next_link[node]]] += waiting[node]
-    return loads
+        for node in order:
+            waiting[node] = volumes[destination, node]
+        for position in range(len(order) - 1, 0, -1):
+            link = next_link[order[position]]
+            loads[destination % len(loads), link] += waiting[order[position]]
+            waiting[graph.heads[link]] += waiting[order[position]]

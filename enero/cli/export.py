@@ -68,8 +68,8 @@ def _write_configuration(plan: Path, vendor: str, inventory: Path, folder: Path)
         echo(f"Warning: {alert}", err=True)
     if heads:
         echo(
-            f"Head-ends: {len(heads)}. Policies: {len(stored.tunnels)}, and "
-            f"{len(stored.removed)} taken out."
+            f"Head-ends: {len(heads)}. Policies: {sum(len(x.policies) for x in heads)}, and "
+            f"{sum(len(x.retired) for x in heads)} taken out."
         )
     if settings:
         echo(f"Metrics: {len(settings)}. Follow the order in {folder / METRICS / 'order.txt'}.")

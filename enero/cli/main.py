@@ -18,6 +18,7 @@ from enero.cli.replay import replay
 from enero.cli.review import failures, report
 from enero.cli.servers import schedule, ui
 from enero.cli.sweep import sweep
+from enero.cli.warm_up import warm_up
 from enero.support.errors import InputError, without_secrets
 
 app = typer.Typer(
@@ -44,6 +45,7 @@ for command in (
     models,
     remake,
     rollback,
+    warm_up,
 ):
     app.command()(command)
 

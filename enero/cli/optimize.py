@@ -8,7 +8,8 @@ from typer import Option, echo
 from enero.cli import options
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.output import printable, save, show_notes
-from enero.cli.startup import start_kernels
+from enero.cli.startup import sharing_first_compilation, start_kernels
+from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.network.plan import MetricChange, Plan, Tunnel
 
@@ -45,32 +46,42 @@ def optimize(
     output: Annotated[Path | None, Option("--output", "-o", help="Save the plan here.")] = None,
     max_metric_changes: options.MaxMetricChanges = 0,
     asymmetric_metrics: options.AsymmetricMetrics = False,
+    adjacency_segments: options.AdjacencySegments = False,
+    max_paths: options.MaxPaths = 1,
+    balance: options.Balance = False,
+    threads: options.Threads = None,
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Plan for a matrix, or make one plan for a series. Ctrl-C gives the best plan so far."""
-    start_kernels()
-    from enero.planning import planner
+    later = ["metrics"] * bool(max_metric_changes or protect) + ["shortening", "large", "rarer"]
+    with showing_progress(), sharing_first_compilation(*later):
+        start_kernels()
+        from enero.planning import planner
 
-    plan = planner.optimize(
-        topology,
-        traffic,
-        routing=routing,
-        model=model,
-        method=method,
-        max_tunnels=max_tunnels,
-        target_mlu=target_mlu,
-        from_plan=from_plan,
-        max_changes=max_changes,
-        protect=protect,
-        constraints=constraints,
-        time_limit=time_limit,
-        gap=gap,
-        max_midpoints=max_midpoints,
-        seed=seed,
-        max_metric_changes=max_metric_changes,
-        asymmetric_metrics=asymmetric_metrics,
-        **vars(reading),
-    )
+        plan = planner.optimize(
+            topology,
+            traffic,
+            routing=routing,
+            model=model,
+            method=method,
+            max_tunnels=max_tunnels,
+            target_mlu=target_mlu,
+            from_plan=from_plan,
+            max_changes=max_changes,
+            protect=protect,
+            constraints=constraints,
+            time_limit=time_limit,
+            gap=gap,
+            max_midpoints=max_midpoints,
+            seed=seed,
+            max_metric_changes=max_metric_changes,
+            asymmetric_metrics=asymmetric_metrics,
+            adjacency_segments=adjacency_segments,
+            max_paths=max_paths,
+            balance=balance,
+            threads=threads,
+            **vars(reading),
+        )
     show_notes(plan.warnings)
     echo(plan.to_json() if as_json else plan_summary(plan))
     if output:
@@ -79,9 +90,14 @@ def optimize(
 
 def plan_summary(plan: Plan) -> str:
     series = f" (the worst of {plan.matrices} matrices)" if plan.matrices > 1 else ""
-    failed = plan.protection
+    failed, before = plan.protection, plan.mlu_before
+    if plan.mlu_deployed is not None:
+        before, series = (
+            plan.mlu_deployed,
+            f"{series} (from what is deployed; IGP routing has {before:.4f})",
+        )
     lines = [
-        f"MLU      {plan.mlu_before:.4f} -> {plan.mlu_after:.4f}{series}",
+        f"MLU      {before:.4f} -> {plan.mlu_after:.4f}{series}",
         *(
             [f"Failure  {failed.mlu_before:.4f} -> {failed.mlu_after:.4f} (worst link)"]
             if failed
@@ -91,13 +107,16 @@ def plan_summary(plan: Plan) -> str:
         f"Method   {plan.method}, {plan.routing} routing, {sum(plan.seconds.values()):.2f} s",
         *([f"Model    {plan.model}"] if plan.model else []),
         *_metrics(plan),
-        f"Tunnels  {len(plan.tunnels)}",
+        f"Tunnels  {_count(plan.tunnels)}",
     ]
-    if plan.changes is None:
-        return "\n".join(lines + _listing(plan.tunnels))
-    for verb, tunnels in vars(plan.changes).items():
-        lines += [f"{verb.title():9}{len(tunnels)}", *_listing(tunnels)]
-    return "\n".join(lines)
+    lines += _listing(plan, plan.tunnels) if plan.changes is None else []
+    for verb, tunnels in vars(plan.changes).items() if plan.changes else ():
+        lines += [f"{verb.title():9}{_count(tunnels)}", *_listing(plan, tunnels)]
+    return "\n".join(lines + [f"Advice   {printable(line)}" for line in plan.advice])
+
+
+def _count(tunnels: tuple[Tunnel, ...]) -> int:
+    return sum(bool(tunnel.via) for tunnel in tunnels)
 
 
 def _metrics(plan: Plan) -> list[str]:
@@ -124,13 +143,27 @@ def _described(plan: Plan, changes: tuple[MetricChange, ...]) -> str:
     return f"{ends}: {before} to {first.after}"
 
 
-def _listing(tunnels: tuple[Tunnel, ...]) -> list[str]:
-    lines = [f"  {_route(tunnel)}  ({tunnel.volume:g})" for tunnel in tunnels[:_SHOWN]]
+def _listing(plan: Plan, tunnels: tuple[Tunnel, ...]) -> list[str]:
+    lines = [f"  {_route(plan, tunnel)}  ({_figures(tunnel)})" for tunnel in tunnels[:_SHOWN]]
     if len(tunnels) > _SHOWN:
         lines.append(f"  and {len(tunnels) - _SHOWN} smaller; --json or -o gives them all")
     return lines
 
 
-def _route(tunnel: Tunnel) -> str:
-    labels = tunnel.source, *tunnel.via, tunnel.destination
-    return " -> ".join(map(printable, labels))
+def _figures(tunnel: Tunnel) -> str:
+    share = f"{100 * tunnel.share:g}%: " * (tunnel.share != 1)
+    if tunnel.delay_after is None:
+        return f"{share}{tunnel.volume:g}"
+    return f"{share}{tunnel.volume:g}; {tunnel.delay_before:.1f} to {tunnel.delay_after:.1f} ms"
+
+
+def _route(plan: Plan, tunnel: Tunnel) -> str:
+    """An adjacency segment is an arrow with its link's number."""
+    text = printable(here := tunnel.source)
+    for stop in (*tunnel.via, tunnel.destination):
+        link = None if isinstance(stop, str) else plan.links[stop.link]
+        if (node := link.source if link else str(stop)) != here:
+            text += f" -> {printable(here := node)}"
+        if link and not isinstance(stop, str):
+            text += f" =link {stop.link}=> {printable(here := link.destination)}"
+    return text

@@ -24,7 +24,15 @@ AsymmetricMetrics = Annotated[
 ]
 TargetMlu = Annotated[float | None, Option(help="The fewest tunnels that reach it.")]
 FromPlan = Annotated[str | None, Option("--from", help="The plan that is deployed now.")]
-MaxMidpoints = Annotated[int, Option(help="In one tunnel: 1 or 2.")]
+MaxMidpoints = Annotated[int, Option(help="In one tunnel: 1 to 5.")]
+AdjacencySegments = Annotated[
+    bool, Option("--adjacency-segments", help="Let a tunnel pick one link among equal ones.")
+]
+MaxPaths = Annotated[int, Option(help="Let a demand be split over so many weighted paths.")]
+Balance = Annotated[
+    bool, Option("--balance", help="Go on to the second busiest link, the third, and so on.")
+]
+Threads = Annotated[int | None, Option(help="On a large network. By default, one for each core.")]
 Protect = Annotated[
     bool, Option("--protect", help="Keep the worst link failure no worse than IGP routing's.")
 ]
@@ -46,8 +54,9 @@ _HELP = {
     "column": f"NAME=ROLE says what a column holds: {', '.join(ROLES)}. Repeat it for each.",
     "in_service": "The statuses of the links that carry traffic, such as active,testing.",
     "encoding": "Of text that is not UTF-8, such as cp1252.",
+    "down": "Take out a node, or a link as in 'Paris - Lyon'. Repeat it for each.",
 }
-_KINDS = {"drop_unroutable": bool, "column": list[str] | None}
+_KINDS = {"drop_unroutable": bool, "column": list[str] | None, "down": list[str] | None}
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

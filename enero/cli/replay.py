@@ -47,6 +47,8 @@ def replay(
     ),
     max_metric_changes: options.MaxMetricChanges = 0,
     asymmetric_metrics: options.AsymmetricMetrics = False,
+    adjacency_segments: options.AdjacencySegments = False,
+    max_paths: options.MaxPaths = 1,
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Plan a series matrix by matrix, apply each plan to the next matrix, and plot the result."""
@@ -74,6 +76,8 @@ def replay(
         seed=seed,
         max_metric_changes=max_metric_changes,
         asymmetric_metrics=asymmetric_metrics,
+        adjacency_segments=adjacency_segments,
+        max_paths=max_paths,
     )
     show_notes(result["warnings"])
     echo(json.dumps(result, indent=2) if as_json else _summary(result))

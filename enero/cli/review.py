@@ -11,6 +11,7 @@ from enero.cli import options
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
 from enero.cli.output import printable, save, show_notes
 from enero.cli.startup import start_kernels
+from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 
 _LOSS = (
     "In {} of them a tunnel loses traffic, since a head-end does not see that a later segment has "
-    "no path. A plan made with --max-midpoints 1 has no second midpoint to lose."
+    "no path. A plan made with --max-midpoints 1 and no adjacency segments has none to lose."
 )
 
 _BOUND_SECONDS = 20
@@ -33,12 +34,14 @@ def failures(
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Show the MLU after each single link or node failure, with a plan and without."""
-    start_kernels()
-    from enero.review.review import review_plan
+    with showing_progress():
+        start_kernels()
+        from enero.review.review import review_plan
 
-    review = review_plan(topology, traffic, plan, reading)
+        review = review_plan(topology, traffic, plan, reading)
+        text = json.dumps(review.failures_document(), indent=2) if as_json else _summary(review)
     show_notes(review.warnings)
-    echo(json.dumps(review.failures_document(), indent=2) if as_json else _summary(review))
+    echo(text)
 
 
 def _summary(review: "Review") -> str:
@@ -65,12 +68,13 @@ def _summary(review: "Review") -> str:
         }
         said = (remark for remark, applies in remarks.items() if applies)
         lines.append(line(name, row["mlu_igp"], row["mlu_plan"], *said))
+    deployed = [f"as deployed: {review.mlu('deployed'):.4f}"] * (review.deployed is not None)
     losing = sum(bool(row["lost_demands"]) for row in rows)
     return "\n".join(
         [
             *lines,
             "",
-            line("No failure", review.mlu("before"), review.mlu("after")),
+            line("No failure", review.mlu("before"), review.mlu("after"), *deployed),
             *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in ("link", "node")),
             f"The plan makes {sum(row['worse'] for row in rows)} of {len(rows)} failures worse.",
             *([_LOSS.format(losing)] if losing else []),
@@ -88,22 +92,23 @@ def report(
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Write a plan as one HTML page: maps before and after, tunnels, links and failures."""
-    start_kernels()
-    from enero.bounds.lower_bound import checked_bound, series_bound
-    from enero.review.report import report_page
-    from enero.review.review import review_plan
-    from enero.review.tables import csv_files
+    with showing_progress():
+        start_kernels()
+        from enero.bounds.lower_bound import checked_bound, series_bound
+        from enero.review.report import report_page
+        from enero.review.review import review_plan
+        from enero.review.tables import csv_files
 
-    review = review_plan(topology, traffic, plan, reading)
-    igp_loads = review.tables["before"].series_loads(review.series)
-    # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
-    loads = igp_loads + review.loads["after"][:, None] * review.topology.costed_out[:, None]
-    bound = series_bound(review.topology, review.series, loads, _BOUND_SECONDS).value
-    bound, doubts = checked_bound(bound, review.mlu("after"))
-    review = replace(review, warnings=(*review.warnings, *doubts))
+        review = review_plan(topology, traffic, plan, reading)
+        igp_loads = review.tables["before"].series_loads(review.series)
+        # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
+        loads = igp_loads + review.loads["after"][:, None] * review.topology.costed_out[:, None]
+        bound = series_bound(review.topology, review.series, loads, _BOUND_SECONDS).value
+        bound, doubts = checked_bound(bound, review.mlu("after"))
+        review = replace(review, warnings=(*review.warnings, *doubts))
+        title = f"{Path(plan).name} on {Path(topology).name}"
+        files = {output: report_page(review, title, bound).encode(errors="replace")}
     show_notes(review.warnings)
-    title = f"{Path(plan).name} on {Path(topology).name}"
-    files = {output: report_page(review, title, bound).encode(errors="replace")}
     if csv:
         files |= {csv / name: data for name, data in csv_files(review).items()}
     for path, data in files.items():

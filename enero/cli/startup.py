@@ -3,8 +3,30 @@
 import atexit
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from subprocess import DEVNULL
+
+from enero.support.activity import on_compiling
+from enero.support.processes import child_process
+from enero.support.threads import count_cores
 
 _BLAS = "scipy.linalg"
+
+
+@contextmanager
+def sharing_first_compilation(*parts: str) -> Iterator[None]:
+    """If the block has to compile, a second core takes on these parts of `planning/warmup.py`."""
+    with ExitStack() as stack:
+
+        def start_helper() -> None:
+            if count_cores() > 1:
+                quiet = {"stdout": DEVNULL, "stderr": DEVNULL}
+                stack.enter_context(child_process("enero.planning.warmup", *parts, **quiet))
+
+        on_compiling(start_helper)
+        stack.callback(on_compiling, None)
+        yield
 
 
 def start_kernels() -> None:

@@ -79,7 +79,8 @@ def plan_mlu(
     job = Job(topology, network.routing, network.table, volumes, {}, {}, None, options)
     before = network.table.series_loads(volumes)
     plan = plan_changes(
-        TunnelPlanner(job, network.bounds[matrix], before, model, Deadline(), Stopwatch())
+        TunnelPlanner(job, network.bounds[matrix], before, model, Deadline(), Stopwatch()),
+        finished=False,  # which never changes the MLU
     )
     return PathTable.of(topology.with_metrics(plan.metrics), network.routing).mlu(
         volumes[0], plan.tunnels

@@ -12,7 +12,7 @@ from enero.inputs.files.yaml_tree import Located, read_yaml
 from enero.support.errors import InputError
 from enero.support.stored import check_format
 
-FORMAT = 2  # it adds the keys for metric changes
+FORMAT = 3  # 2 adds the keys for metric changes, and 3 adjacency_sids
 LAST_LABEL = 2**20 - 1
 
 
@@ -36,11 +36,24 @@ class Router:
     isis_level: int | None = None
     ospf_area: str | None = None
     interfaces: dict[str, str] = field(default_factory=dict)  # by where each leads
+    adjacency_sids: dict[str, int] = field(default_factory=dict)  # labels, likewise
 
     def require(self, *keys: str) -> None:
         if blank := [key for key in keys if getattr(self, key) is None]:
             where = ", here or at the top for every node" if SHARED_KEYS.keys() & blank else ""
             raise InputError(f"{self.place}: Nothing gives {', '.join(blank)}. Fill it in{where}.")
+
+    def adjacency_sid(self, link: str) -> int:
+        if link not in self.adjacency_sids:
+            raise InputError(
+                f"{self.place}: Its 'adjacency_sids' lacks {link!r}. Give that link's label."
+            )
+        if self.srgb and self.adjacency_sids[link] in self.srgb:
+            raise InputError(
+                f"{self.place}: The adjacency SID for {link!r} lies in the SRGB, so it is a "
+                "node's. Give the link's own label."
+            )
+        return self.adjacency_sids[link]
 
     def sid_label(self, node: "Router") -> int:
         """The label by which this router knows that node."""
@@ -68,14 +81,14 @@ def _srgb(entry: Located) -> range:
     return range(labels[0], labels[1] + 1)
 
 
-def _interfaces(entry: Located) -> dict[str, str]:
-    names: dict[str, str] = {}
+def _by_link(entry: Located, parse: Callable[[str], Any], kind: str) -> dict[str, Any]:
+    found: dict[str, Any] = {}
     for key, each in entry.entries().items():
         if not each.is_blank:
-            if (name := each.value(values.interface_name)) in names.values():
-                raise each.error(f"{name} leads elsewhere too. Give each link its own interface.")
-            names[key] = name
-    return names
+            if (value := each.value(parse)) in found.values():
+                raise each.error(f"{value} leads elsewhere too. Give each link its own {kind}.")
+            found[key] = value
+    return found
 
 
 SHARED_KEYS: dict[str, Callable[[Located], Any]] = {
@@ -94,7 +107,8 @@ NODE_KEYS: dict[str, Callable[[Located], Any]] = {
     "loopback": lambda entry: entry.value(values.address),
     "sid_index": lambda entry: entry.value(values.number(0, LAST_LABEL)),
     "prefixes": lambda entry: entry.values(values.prefix),
-    "interfaces": _interfaces,
+    "interfaces": lambda entry: _by_link(entry, values.interface_name, "interface"),
+    "adjacency_sids": lambda entry: _by_link(entry, values.number(16, LAST_LABEL), "label"),
     **SHARED_KEYS,
 }
 

@@ -8,7 +8,7 @@ from ruamel.yaml import YAML
 
 from enero.export.inventory import FORMAT
 from enero.export.metrics import interface_keys
-from enero.export.policies import needed_nodes
+from enero.export.policies import adjacency_keys, needed_nodes
 from enero.inputs.plans import StoredPlan
 from enero.support.errors import InputError
 
@@ -37,6 +37,9 @@ igp_instance:   # IOS XR only: the name after `router isis` or `router ospf`
 isis_level:     # for IS-IS: 1 or 2
 ospf_area:      # for OSPF on IOS XR and Junos, as the routers write it
 """
+FOR_ADJACENCIES = """
+# Under `adjacency_sids`, a node gives the configured label of its link to a neighbour.
+"""
 _SR_KEYS = ["loopback", "sid_index", "prefixes"]
 
 
@@ -52,8 +55,11 @@ def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
     }
     for change, key in changed.items():
         nodes[change.source].setdefault("interfaces", {})[key] = None
-    # Format 1 where it will do, so that an older enero reads the file too.
-    top = TOP.format(format=FORMAT if changed else 1) + FOR_TUNNELS * (not has_only_metrics)
+    for label, key in (adjacencies := adjacency_keys(plan)):
+        nodes[label].setdefault("adjacency_sids", {})[key] = None
+    # The oldest format that will do, so that an older enero reads the file too.
+    top = TOP.format(format=FORMAT if adjacencies else 1 + bool(changed))
+    top += FOR_TUNNELS * (not has_only_metrics) + FOR_ADJACENCIES * bool(adjacencies)
     top += FOR_METRICS * bool(changed) + ABOVE_NODES.format(len(needed)) * (not has_only_metrics)
     listing = StringIO()
     YAML().dump({"nodes": nodes}, listing)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from math import isnan, nan
 
 from enero.export.inventory import Inventory, Router
-from enero.export.policies import ascii_words, comment, require_listed
+from enero.export.policies import ascii_words, comment, link_key, require_listed
 from enero.inputs.plans import StoredPlan
 from enero.network.plan import MetricChange, Step
 from enero.support.errors import InputError
@@ -41,13 +41,13 @@ def steps_of(plan: StoredPlan) -> list[Step]:
 
 
 def interface_keys(plan: StoredPlan) -> dict[MetricChange, str]:
-    """What the inventory calls each changed link: its far end, and its number among parallels."""
+    """What the inventory calls each changed link."""
     changes = [change for step in steps_of(plan) for change in step.metric_changes]
     alike = Counter(plan.metrics.link_ends) | Counter(
         (each.source, each.destination) for each in changes
     )
     return {
-        each: each.destination + f" (link {each.link})" * (alike[each.source, each.destination] > 1)
+        each: link_key(each.destination, each.link, alike[each.source, each.destination])
         for each in changes
     }
 

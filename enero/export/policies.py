@@ -1,22 +1,42 @@
 """A plan's tunnels as SR policies on their head-ends, the same for every vendor."""
 
+import math
 import re
 import unicodedata
+from collections import defaultdict
 from dataclasses import dataclass, field
 from ipaddress import IPv4Network
-from itertools import pairwise
 from urllib.parse import quote
 
 from enero.export.inventory import Inventory, Router
 from enero.inputs.plans import StoredPlan
+from enero.network.plan import Tunnel
 from enero.support.errors import InputError, suggestion
+
+MIDPOINT_INDEXES, _LAST_INDEX = (10, 20, 22, 24, 26), 30
+
+
+@dataclass(frozen=True)
+class SegmentList:
+    name: str
+    via: tuple[str, ...]  # for a comment
+    labels: tuple[int, ...]
+    weight: int
+
+    @property
+    def segments(self) -> dict[int, int]:
+        """Labels by index. The last is always 30, so that a new list replaces an old one's end."""
+        *midpoints, last = self.labels
+        return {**dict(zip(MIDPOINT_INDEXES, midpoints, strict=False)), _LAST_INDEX: last}
 
 
 @dataclass(frozen=True)
 class Policy:
     destination: Router
-    via: tuple[str, ...] = ()
-    labels: tuple[int, ...] = ()
+    lists: tuple[SegmentList, ...] = ()
+    # The lists and indexes that the deployed policy has, and this one has not.
+    old_lists: tuple[str, ...] = ()
+    old_indexes: tuple[int, ...] = ()
 
     @property
     def name(self) -> str:
@@ -25,12 +45,6 @@ class Policy:
     @property
     def prefixes(self) -> tuple[IPv4Network, ...]:
         return self.destination.prefixes or (IPv4Network("0.0.0.0/0"),)
-
-    @property
-    def segments(self) -> dict[int, int]:
-        """Labels by index. The destination is always 30, so only 20 can ever be left over."""
-        *midpoints, last = self.labels
-        return {**dict(zip((10, 20), midpoints, strict=False)), 30: last}
 
 
 @dataclass(frozen=True)
@@ -46,21 +60,89 @@ def head_ends(plan: StoredPlan, inventory: Inventory) -> list[HeadEnd]:
     routers = inventory.routers
     for label in needed_nodes(plan):
         routers[label].require("sid_index")
-    heads = {stops[0]: HeadEnd(routers[stops[0]]) for stops in plan.tunnels + plan.removed}
-    for stops in sorted(plan.tunnels, key=lambda stops: stops[-1]):
-        # Each label is read by the stop before it, in that router's own SRGB.
-        labels = tuple(routers[stop].sid_label(routers[after]) for stop, after in pairwise(stops))
-        heads[stops[0]].policies.append(Policy(routers[stops[-1]], stops[1:-1], labels))
-    for source, *_, destination in sorted(plan.removed, key=lambda stops: stops[-1]):
-        heads[source].retired.append(Policy(routers[destination]))
-    for stops in plan.tunnels + plan.removed:
-        routers[stops[-1]].require("loopback", "color")
+    heads = {x.source: HeadEnd(routers[x.source]) for x in plan.tunnels + plan.removed}
+    earlier = _by_demand(plan.deployed.tunnels if plan.deployed else plan.removed)
+    for (source, destination), paths in _by_demand(plan.tunnels + plan.removed).items():
+        routers[destination].require("loopback", "color")
+        old = earlier.get((source, destination), [])
+        names = _list_names(routers[destination], len(old))
+        if paths[0] in plan.removed:
+            heads[source].retired.append(Policy(routers[destination], old_lists=names))
+            continue
+        lists = _segment_lists(paths, plan, routers)
+        most = max((2 * len(each.via) for each in old), default=0)
+        stale = tuple(x for x in MIDPOINT_INDEXES[1 : max(most, 2)] if x not in lists[0].segments)
+        heads[source].policies.append(
+            Policy(routers[destination], lists, names[len(lists) :], stale)
+        )
     return [heads[label] for label in sorted(heads)]
 
 
+def _by_demand(tunnels: list[Tunnel]) -> dict[tuple[str, str], list[Tunnel]]:
+    demands = defaultdict(list)
+    for tunnel in sorted(tunnels, key=lambda tunnel: tunnel.destination):
+        demands[tunnel.ends].append(tunnel)
+    return demands
+
+
+def _list_names(destination: Router, count: int) -> tuple[str, ...]:
+    name = policy_name(destination)
+    return name, *(f"{name}-{number}" for number in range(2, count + 1))
+
+
+def _segment_lists(
+    paths: list[Tunnel], plan: StoredPlan, routers: dict[str, Router]
+) -> tuple[SegmentList, ...]:
+    weights = [max(round(1000 * path.share), 1) for path in paths]
+    names, lists = _list_names(routers[paths[0].destination], len(paths)), []
+    for name, path, weight in zip(names, paths, weights, strict=True):
+        hops = _hops(path, plan)
+        # Each label is read by the stop before it: in its own SRGB, or as one of its links.
+        labels = tuple(
+            routers[start].sid_label(routers[end])
+            if key is None
+            else routers[start].adjacency_sid(key)
+            for start, end, key in hops
+        )
+        if len(labels) > len(MIDPOINT_INDEXES) + 1:
+            raise InputError(
+                f"{plan.place}: The tunnel from {path.source!r} needs over six labels."
+            )
+        via = tuple(end for _, end, _ in hops[:-1])
+        lists.append(SegmentList(name, via, labels, weight // math.gcd(*weights)))
+    return tuple(lists)
+
+
+def _hops(path: Tunnel, plan: StoredPlan) -> list[tuple[str, str, str | None]]:
+    """Each segment's ends and, for an adjacency segment, what the inventory calls its link."""
+    ends, here, hops = plan.metrics.link_ends, path.source, list[tuple[str, str, str | None]]()
+    for stop in path.via:
+        if isinstance(stop, str):
+            hops.append((here, here := stop, None))
+            continue
+        if len(link := ends[stop.link] if stop.link < len(ends) else ()) != 2:
+            raise InputError(f"{plan.place}: Its 'links' lacks link {stop.link}. List them all.")
+        hops += [(here, link[0], None)] * (here != link[0])
+        hops.append((link[0], here := link[1], link_key(link[1], stop.link, ends.count(link))))
+    # The destination's own label always comes last, so a list's end is the same with any path.
+    return [*hops, (here, path.destination, None)]
+
+
+def link_key(far_end: str, number: int, parallel: int) -> str:
+    """What the inventory calls a link: its far end, and its number among parallels."""
+    return far_end + f" (link {number})" * (parallel > 1)
+
+
+def adjacency_keys(plan: StoredPlan) -> list[tuple[str, str]]:
+    """For each adjacency segment, its router and its link there."""
+    return [(start, key) for x in plan.tunnels for start, _, key in _hops(x, plan) if key]
+
+
 def needed_nodes(plan: StoredPlan) -> list[str]:
-    ends = [(stops[0], stops[-1]) for stops in plan.removed]
-    return list(dict.fromkeys(node for stops in plan.tunnels + ends for node in stops))
+    stops = [(x.source, *(end for _, end, _ in _hops(x, plan))) for x in plan.tunnels]
+    return list(
+        dict.fromkeys(node for each in stops + [x.ends for x in plan.removed] for node in each)
+    )
 
 
 def export_notes(plan: StoredPlan, heads: list[HeadEnd]) -> list[str]:
@@ -78,10 +160,15 @@ def export_notes(plan: StoredPlan, heads: list[HeadEnd]) -> list[str]:
             f"{', '.join(map(repr, partly[:10]))}{' and more' * (len(partly) > 10)}. Loads will "
             "differ from the plan's, unless these prefixes carry all the traffic that was planned."
         )
-    if count := sum(len(policy.via) > 1 for policy in policies):
+    if count := sum(len(each.via) > 1 for policy in policies for each in policy.lists):
         notes.append(
-            f"Tunnels with two midpoints: {count}. Each loses its traffic while its second "
+            f"Tunnels with two midpoints or more: {count}. Each loses its traffic while a later "
             "midpoint is down; `enero failures` shows how much. --max-midpoints 1 avoids them."
+        )
+    if count := len(adjacency_keys(plan)):
+        notes.append(
+            f"Adjacency segments: {count}. Their labels must be configured on the routers, since "
+            "one that a router chose for itself can change when it restarts."
         )
     return notes
 

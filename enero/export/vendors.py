@@ -40,6 +40,7 @@ class Vendor:
     igp_keys: dict[str, tuple[str, ...]]  # of the inventory, that a metric needs in each IGP
     caution: str  # printed, and written at the top of each head-end's file
     translates_first_label: bool = True  # into the SRGB of the next hop
+    has_weights: bool = True  # for several segment lists in one policy
 
     @property
     def is_untried(self) -> bool:
@@ -60,6 +61,12 @@ class Vendor:
         files = {}
         for head in heads:
             self.check_bgp(head.router)
+            for policy in (x for x in head.policies if x.lists[1:] and not self.has_weights):
+                raise InputError(
+                    f"The plan splits the demand from {head.router.label!r} to "
+                    f"{policy.destination.label!r}, and FRR takes only one segment list for a "
+                    "policy. Plan without --max-paths, or export for another vendor."
+                )
             name = file_stem(head.router) + self.suffix
             removal = self._render("remove", head.router, [], head.policies or head.retired)
             files[Path(REMOVALS, name)] = removal
@@ -153,6 +160,7 @@ VENDORS = {
         {"isis": ("isis_level",), "ospf": ()},
         _FRR_FALLBACK,
         translates_first_label=False,
+        has_weights=False,
     ),
     "iosxr": Vendor(
         "iosxr",

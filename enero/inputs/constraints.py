@@ -17,10 +17,13 @@ if TYPE_CHECKING:
     from enero.inputs.files.yaml_tree import Located
 
 ConstraintsSource = dict[str, Any] | str | os.PathLike[str]
-_ENDS = ("source", "destination")
+_ENDS, _DELAY_RULES = ("source", "destination"), ("max_delay", "max_added_delay")
 
 
-def read_constraints(source: ConstraintsSource, topology: Topology) -> Constraints:
+def read_constraints(
+    source: ConstraintsSource, topology: Topology, delays: np.ndarray
+) -> Constraints:
+    """`delays` are IGP routing's, as [source, destination]."""
     from enero.inputs.files.yaml_tree import parse_yaml, read_yaml
 
     if isinstance(source, str | os.PathLike):
@@ -28,7 +31,7 @@ def read_constraints(source: ConstraintsSource, topology: Topology) -> Constrain
     else:
         document = parse_yaml(json.dumps(source, ensure_ascii=False, default=str), "constraints")
     rules = document.entries(
-        ("never_move", "never_via", "max_stretch", "keep_metric", "metric_range")
+        ("never_move", "never_via", "max_stretch", "keep_metric", "metric_range", *_DELAY_RULES)
     )
     pinned = _pairs(rules.get("never_move"), topology)
     barred = np.zeros(topology.node_count, bool)
@@ -38,7 +41,32 @@ def read_constraints(source: ConstraintsSource, topology: Topology) -> Constrain
     kept = _pairs(rules.get("keep_metric"), topology, must_be_linked=True)
     kept = (kept | kept.T)[topology.tails, topology.heads]
     allowed = _range(rules["metric_range"]) if "metric_range" in rules else (1, UNUSABLE_METRIC)
-    return Constraints(pinned, barred, stretch, kept, allowed)
+    total, added = (_delay_limits(rules.get(name), topology) for name in _DELAY_RULES)
+    return Constraints(pinned, barred, stretch, kept, allowed, np.minimum(total, delays + added))
+
+
+def _delay_limits(rule: "Located | None", topology: Topology) -> np.ndarray:
+    """A number holds for every demand, and an entry for some. The tightest counts."""
+    limits = np.full((topology.node_count,) * 2, np.inf)
+    for entry in _listed(rule):
+        if topology.delays is None:
+            raise entry.error("No delays are known. Give the links a delay, or nodes coordinates.")
+        keys = entry.entries((*_ENDS, "ms")) if entry.has_keys else {"ms": entry}
+        if "ms" not in keys:
+            raise entry.error("An entry has no limit. Give it one, as in ms: 20.")
+        at = _demands(keys, topology)
+        limits[at] = np.minimum(limits[at], keys["ms"].value(_milliseconds))
+    return limits
+
+
+def _demands(keys: dict[str, "Located"], topology: Topology) -> tuple[Any, ...]:
+    return tuple(keys[end].value(topology.node) if end in keys else slice(None) for end in _ENDS)
+
+
+def _milliseconds(text: str) -> float:
+    if not (found := re.fullmatch(r"(\d{1,9}(?:\.\d*)?|\.\d+)\s*(?:ms)?", text, re.IGNORECASE)):
+        raise InputError("Give a number of milliseconds, such as 20 or 2.5 ms.")
+    return float(found[1])
 
 
 def _pairs(rule: "Located | None", topology: Topology, must_be_linked: bool = False) -> np.ndarray:
@@ -48,7 +76,7 @@ def _pairs(rule: "Located | None", topology: Topology, must_be_linked: bool = Fa
     for entry in _listed(rule):
         if not (ends := entry.entries(_ENDS)):
             raise entry.error("An entry is empty. Give it a source, a destination or both.")
-        at = tuple(ends[end].value(topology.node) if end in ends else slice(None) for end in _ENDS)
+        at = _demands(ends, topology)
         if must_be_linked and not linked[at].any():
             raise next(iter(ends.values())).error("No link joins these. Give a link's two ends.")
         pairs[at] = True

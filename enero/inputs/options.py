@@ -18,6 +18,7 @@ LINK_ROLES = (
     "status",
     "bundle",
     "directed",
+    "delay",
 )
 TRAFFIC_ROLES = ("volume", "time")
 ROLES = (*ENDS, *LINK_ROLES, *TRAFFIC_ROLES, "unit", "ignore")
@@ -37,6 +38,7 @@ class Reading:
     column: Mapping[str, str] | Sequence[str] | None = None  # roles by name, or "NAME=ROLE"
     in_service: Sequence[str] | None = None  # statuses, as a list or with commas between
     encoding: str | None = None
+    down: Sequence[str] | None = None  # links and nodes to take out
 
     @property
     def roles(self) -> dict[str, str]:
@@ -58,6 +60,13 @@ class Reading:
     @property
     def statuses(self) -> list[str]:
         return [part.strip() for each in _listed(self.in_service) for part in str(each).split(",")]
+
+    @property
+    def outages(self) -> list[str]:
+        return [
+            " - ".join(map(str, x)) if isinstance(x, tuple | list) else str(x)
+            for x in _listed(self.down)
+        ]
 
     @property
     def weight_rule(self) -> str:

@@ -1,23 +1,33 @@
 """A stored plan, checked. Nodes go by label until it is placed on a topology."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
-from itertools import pairwise
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from enero.inputs.metric_changes import StoredMetrics, refuse_unknown_keys
-from enero.network.plan import FORMAT, KEYS_OF_FORMAT_2, Changes, LinkLoad, Plan, Protection, Tunnel
-from enero.network.topology import Topology, Tunnels
+from enero.inputs.stored_tunnels import GoneError, place_tunnel, read_tunnels
+from enero.network.plan import (
+    FORMAT,
+    KEYS_OF_FORMAT_2,
+    Changes,
+    Deployed,
+    LinkLoad,
+    Plan,
+    Protection,
+    Tunnel,
+)
+from enero.network.topology import Topology
 from enero.network.traffic import INVENTED
+from enero.network.tunnels import Pair, Tunnels, Via, joined
 from enero.support.errors import InputError, errors_at
 from enero.support.stored import check_format, read_json
 
 PlanSource = Plan | dict[str, Any] | str | os.PathLike[str]
-Stops = tuple[str, ...]  # the head-end, the midpoints, the destination
 
 
 @dataclass(frozen=True)
@@ -25,10 +35,12 @@ class StoredPlan:
     place: str
     routing: str
     mlu_after: float | None
-    tunnels: list[Stops]
-    removed: list[Stops]
+    tunnels: list[Tunnel]
+    removed: list[Tunnel]
     warnings: list[str]
     metrics: StoredMetrics
+    down: list[str] = field(default_factory=list)
+    deployed: "StoredPlan | None" = None  # what it started from
 
     @property
     def linked_nodes(self) -> list[str]:
@@ -45,19 +57,28 @@ class StoredPlan:
 
     def placed(self, topology: Topology, distances: np.ndarray) -> Tunnels:
         """`distances` is [source, destination]."""
-        tunnels: Tunnels = {}
-        for number, labels in enumerate(self.tunnels, start=1):
-            with errors_at(f"{self.place}, tunnel {number}"):
-                start, *via, end = stops = [topology.node(label) for label in labels]
-                if len(set(stops)) < len(stops):
-                    raise InputError("It names a node twice. Give distinct nodes.")
-                if (start, end) in tunnels:
-                    raise InputError("Its demand has a tunnel already. Keep one of the two.")
-                for hop in (hop for hop in pairwise(stops) if np.isinf(distances[hop])):
-                    one, other = (topology.labels[node] for node in hop)
-                    raise InputError(f"No path leads from {one!r} to {other!r}. Remove the tunnel.")
-            tunnels[start, end] = tuple(via)
+        tunnels, gone = self.surviving(topology, distances)
+        for cause in gone.values():
+            raise InputError(cause)
         return tunnels
+
+    def surviving(
+        self, topology: Topology, distances: np.ndarray
+    ) -> tuple[Tunnels, dict[tuple[str, str], str]]:
+        """The tunnels that the topology can carry; and for each other demand, why it cannot."""
+        paths: dict[Pair, dict[Via, float]] = defaultdict(dict)
+        pairs, gone = dict[Pair, tuple[str, str]](), dict[tuple[str, str], str]()
+        for number, tunnel in enumerate(self.tunnels, start=1):
+            with errors_at(at := f"{self.place}, tunnel {number}"):
+                try:
+                    pair, via = place_tunnel(tunnel, topology, distances, self.metrics.link_ends)
+                except GoneError as error:
+                    gone.setdefault(tunnel.ends, f"{at}: {error}")
+                    continue
+                if pairs.setdefault(pair, tunnel.ends) != tunnel.ends or via in paths[pair]:
+                    raise InputError("Its demand has a tunnel already. Keep one of the two.")
+            paths[pair][via] = tunnel.share
+        return {pair: joined(own) for pair, own in paths.items() if pairs[pair] not in gone}, gone
 
 
 def read_plan(source: PlanSource) -> StoredPlan:
@@ -73,15 +94,23 @@ def read_plan(source: PlanSource) -> StoredPlan:
     refuse_unknown_keys(plan.get("protection"), Protection, f"{place}, protection")
     changes = plan.get("changes") or {"remove": []}
     refuse_unknown_keys(changes, Changes, f"{place}, changes")
-    demands: set[Stops] = set()
-    tunnels = _tunnels(plan, "tunnels", place, demands)
-    removed = _tunnels(changes, "remove", f"{place}, changes", demands)
+    tunnels = read_tunnels(plan, "tunnels", place, plan["format"])
+    removed = read_tunnels(changes, "remove", f"{place}, changes", plan["format"])
+    for ends in {each.ends for each in tunnels} & {each.ends for each in removed}:
+        raise InputError(
+            f"{place}, changes: The demand from {ends[0]!r} to {ends[1]!r} is listed already. Keep "
+            "one of the two."
+        )
     for key in ("add", "change"):
         for number, entry in enumerate(_listed(changes, key), start=1):
             refuse_unknown_keys(entry, Tunnel, f"{place}, changes, {key} {number}")
     for number, link in enumerate(_listed(plan, "links")):
         refuse_unknown_keys(link, LinkLoad, f"{place}, link {number}")
-    promised = plan.get("mlu_after")
+    promised, links, deployed = plan.get("mlu_after"), _listed(plan, "links"), None
+    if (earlier := plan.get("deployed")) is not None:
+        refuse_unknown_keys(earlier, Deployed, at := f"{place}, deployed")
+        before = read_tunnels(earlier, "tunnels", at, plan["format"])
+        deployed = StoredPlan(at, "", None, before, [], [], StoredMetrics.of(earlier, links, at))
     return StoredPlan(
         place,
         plan.get("routing", "ecmp"),
@@ -89,38 +118,11 @@ def read_plan(source: PlanSource) -> StoredPlan:
         tunnels,
         removed,
         [str(warning) for warning in _listed(plan, "warnings")],
-        StoredMetrics.of(plan, _listed(plan, "links"), place),
+        StoredMetrics.of(plan, links, place),
+        [str(name) for name in _listed(plan, "down")],
+        deployed,
     )
 
 
 def _listed(holder: dict[str, Any], key: str) -> list[Any]:
     return list(holder[key]) if isinstance(holder.get(key), list | tuple) else []
-
-
-def _tunnels(holder: Any, key: str, place: str, demands: set[Stops]) -> list[Stops]:
-    if not isinstance(holder, dict) or not isinstance(holder.get(key), list):
-        raise InputError(f"{place}: There is no list {key!r}. Give a plan that enero wrote.")
-    tunnels = []
-    for number, entry in enumerate(holder[key], start=1):
-        refuse_unknown_keys(entry, Tunnel, f"{place}, tunnel {number}")
-        with errors_at(f"{place}, tunnel {number}"):
-            stops = _stops(entry)
-            if (stops[0], stops[-1]) in demands:
-                raise InputError("Its demand is listed already. Keep one of the two.")
-        demands.add((stops[0], stops[-1]))
-        tunnels.append(stops)
-    return tunnels
-
-
-def _stops(entry: Any) -> Stops:
-    match entry:
-        case {
-            "source": str(source),
-            "via": [str()] | [str(), str()] as via,
-            "destination": str(destination),
-        }:
-            stops = (source, *via, destination)
-            if len(set(stops)) < len(stops):
-                raise InputError("It names a node twice. Give distinct nodes.")
-            return stops
-    raise InputError("Give 'source', 'destination' and a list 'via' of one or two, all as text.")

@@ -54,6 +54,7 @@ class Network:
     numbering: str = "line"
     notes: list[str] = field(default_factory=list)
     unit: str = ""  # of the capacities, where the file says it once for all
+    delay_unit: str = ""  # of delays that name none, where the file shows it
     capacity_hint: str = ""  # for the message about missing capacities
     semicolons: bool = False
     from_python: bool = False  # then nodes keep their order, and only `weight` is a weight

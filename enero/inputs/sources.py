@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from enero.inputs.build.demands import matrices_of_array, numbers_mislead, order_note
+from enero.inputs.build.maintenance import with_down, without_down_nodes
 from enero.inputs.build.series import build_series, gravity_series, matrices_in
 from enero.inputs.build.topology import build_topology
 from enero.inputs.files.detect import read_file
@@ -32,8 +33,9 @@ _ORDER = "Give the topology first and the traffic second."
 
 def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
     if isinstance(source, Topology):
-        return source
-    return build_topology(_network(source, reading.without(TRAFFIC_ROLES)), reading)
+        return with_down(source, reading.outages)
+    topology = build_topology(_network(source, reading.without(TRAFFIC_ROLES)), reading)
+    return with_down(topology, reading.outages)
 
 
 def as_series(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> Series:
@@ -46,10 +48,11 @@ def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
     """With any demands that have no path still in it."""
     if isinstance(source, str) and source == "gravity":
         require_mapped(reading.roles, topology.mapped_columns, "topology")
-        return gravity_series(topology)
+        return without_down_nodes(gravity_series(topology.intact), topology)
     notes: list[str] = []
     matrices = _matrices(source, topology, reading.without(LINK_ROLES), notes)
-    return build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
+    series = build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
+    return without_down_nodes(series, topology)
 
 
 def place_of(source: Any, otherwise: str) -> str:

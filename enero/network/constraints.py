@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enero.network.topology import Tunnels
+from enero.network.tunnels import Tunnels
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +17,7 @@ class Constraints:
     max_stretch: float  # a tunnel's length over the IGP path's
     kept_metrics: np.ndarray  # keep_metric, as [link]
     metric_range: tuple[int, int]  # of a new metric
+    max_delay: np.ndarray  # [source, destination], in ms, with max_added_delay folded in
 
     def fixed(self, deployed: Tunnels) -> Tunnels:
         return {pair: via for pair, via in deployed.items() if self.pinned[pair]}

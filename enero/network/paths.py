@@ -1,13 +1,13 @@
 """Both routing models as one sparse table: the share of each pair's traffic on each link."""
 
-from itertools import pairwise
 from typing import Any, Literal, NamedTuple, get_args
 
 import numpy as np
 
 from enero.network.shortest_paths import Adjacency, find_next_hops, shortest_tree
-from enero.network.topology import Topology, Tunnels
-from enero.support.compiled import inline_kernel, kernel
+from enero.network.topology import Topology
+from enero.network.tunnels import Pair, Tunnels, Via, by_adjacency, by_segment, legs
+from enero.support.compiled import inline_kernel, kernel, tight_kernel
 from enero.support.errors import InputError
 
 Routing = Literal["ecmp", "single"]
@@ -24,22 +24,41 @@ class PathTable(NamedTuple):
     links: np.ndarray
     shares: np.ndarray
     distances: np.ndarray  # infinite where there is no path
+    delays: np.ndarray  # of the slowest of a pair's paths
     tails: np.ndarray
     heads: np.ndarray
     capacities: np.ndarray
+    link_lengths: np.ndarray
+    link_delays: np.ndarray  # where the topology has none, the lengths stand in
     costed_out: np.ndarray  # [link]; empty where none is
 
     @classmethod
-    def of(cls, topology: Topology, routing: str) -> "PathTable":
-        try:
-            rows = _build(Adjacency.of(topology), *link_lengths(topology, routing), MOST_SHARES)
-        except MemoryError:
-            raise InputError(
-                f"The network is past the limit of {MOST_SHARES:,} links on all pairs' paths "
-                "together. Merge the routers of each site, or plan one area at a time."
-            ) from None
+    def of(cls, topology: Topology, routing: str, pairs: np.ndarray | None = None) -> "PathTable":
+        """With `pairs`, a mask, the others get their distances and delays but no links."""
+        (lengths, split), size = link_lengths(topology, routing), topology.node_count
+        delays = lengths if topology.delays is None else topology.delays
+        wanted = np.ones((size, size), bool) if pairs is None else np.ascontiguousarray(pairs)
+        first, last = np.zeros((2, size, size), np.uint32)
+        distances, slowest = np.full((2, size, size), np.inf)
+        graph, room = Adjacency.of(topology), int(wanted.sum()) * 4 + 2 * size * len(lengths) ** 0.5
+        links, shares, done, used = np.empty(0, np.uint32), np.empty(0), 0, 0
+        while done < size:
+            # The destinations so far foretell the rest, so a hopeless case ends early.
+            expected = used / max(done, 1) * size
+            if used > MOST_SHARES or (used > MOST_SHARES / 16 and expected > 1.5 * MOST_SHARES):
+                raise InputError(
+                    f"The network is past the limit of {MOST_SHARES:,} links on all pairs' paths "
+                    "together. Merge the routers of each site, or plan one area at a time."
+                )
+            # Pages that are never written take no memory, so a generous guess is free.
+            room = int(max(min(2 * expected, MOST_SHARES), 1.5 * room) + len(lengths))
+            links, shares = _grown(links[:used], room), _grown(shares[:used], room)
+            rows = first, last, distances, slowest, links, shares
+            done, used = _build(graph, lengths, split, delays, wanted, *rows, done, used)
         costed_out = topology.costed_out[: None if topology.costed_out.any() else 0]
-        return cls(*rows, topology.tails, topology.heads, topology.capacities, costed_out)
+        ends = topology.tails, topology.heads
+        paths = first, last, links[:used], shares[:used], distances, slowest
+        return cls(*paths, *ends, topology.capacities, lengths, delays, costed_out)
 
     def loads(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """The traffic on each link, where each tunnel's demand travels segment by segment."""
@@ -47,7 +66,28 @@ class PathTable(NamedTuple):
 
     def series_loads(self, series: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """[link, matrix] from [matrix, source, destination]."""
-        return _loads(self, by_segment(np.moveaxis(series, 0, -1), tunnels or {}))
+        volumes, count = np.moveaxis(series, 0, -1), len(self.tails)
+        loads = by_adjacency(volumes, tunnels or {}, count)
+        _add_loads(*self[:4], by_segment(volumes, tunnels or {}), loads)
+        return loads
+
+    def delay(self, pair: Pair, via: Via = ()) -> float:
+        hops = legs(pair, via)
+        return float(sum(self.link_delays[x] if x >= 0 else self.delays[a, b] for a, b, x in hops))
+
+    def length(self, pair: Pair, via: Via = ()) -> float:
+        """In the IGP's terms."""
+        hops = legs(pair, via)
+        return float(
+            sum(self.link_lengths[x] if x >= 0 else self.distances[a, b] for a, b, x in hops)
+        )
+
+    def links_of(self, pair: Pair, via: Via = ()) -> list[int]:
+        used = (
+            [x] if x >= 0 else self.links[self.first[a, b] : self.last[a, b]].tolist()
+            for a, b, x in legs(pair, via)
+        )
+        return sorted({link for each in used for link in each})
 
     def peak_loads(self, series: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """Each link's highest load under any of the matrices."""
@@ -65,17 +105,6 @@ def link_lengths(topology: Topology, routing: str) -> tuple[np.ndarray, bool]:
     return topology.weights if split else np.ones(topology.link_count), split
 
 
-def by_segment(volumes: np.ndarray, tunnels: Tunnels) -> np.ndarray:
-    """`volumes[source, destination, ...]`, with each tunnel's demand moved onto its segments."""
-    segments = volumes.copy()
-    for pair in tunnels:
-        segments[pair] = 0.0
-    for (source, destination), via in tunnels.items():
-        for segment in pairwise((source, *via, destination)):
-            segments[segment] += volumes[source, destination]
-    return segments
-
-
 @kernel
 def add_segment(table: PathTable, start: int, end: int, volume: float, loads: np.ndarray) -> None:
     for entry in range(table.first[start, end], table.last[start, end]):
@@ -88,74 +117,94 @@ def adds_costed_out(paths: Any, costed_out: np.ndarray, own: Any, segment: Any) 
 
     `paths` has `first`, `last` and `links`, and the two segments are indices into its `first`.
     """
-    if len(costed_out):
-        for link in paths.links[paths.first[segment] : paths.last[segment]]:
-            if costed_out[link] and link not in paths.links[paths.first[own] : paths.last[own]]:
-                return True
+    for entry in range(paths.first[segment], paths.last[segment] if len(costed_out) else 0):
+        is_added = costed_out[paths.links[entry]]
+        for other in range(paths.first[own], paths.last[own] if is_added else 0):
+            is_added &= paths.links[other] != paths.links[entry]
+        if is_added:
+            return True
     return False
 
 
-@kernel
-def _loads(table: PathTable, volumes: np.ndarray) -> np.ndarray:
-    loads = np.zeros((len(table.capacities), volumes.shape[2]))
+@tight_kernel
+def _add_loads(
+    first: np.ndarray,
+    last: np.ndarray,
+    links: np.ndarray,
+    shares: np.ndarray,
+    volumes: np.ndarray,
+    loads: np.ndarray,
+) -> None:
     for destination in range(len(volumes)):
         for source in range(len(volumes)):
-            sent = volumes[source, destination]
-            if sent.any():
-                for entry in range(
-                    table.first[source, destination], table.last[source, destination]
-                ):
-                    for matrix in range(len(sent)):
-                        loads[table.links[entry], matrix] += sent[matrix] * table.shares[entry]
-    return loads
+            for entry in range(first[source, destination], last[source, destination]):
+                for matrix in range(loads.shape[1]):
+                    loads[links[entry], matrix] += (
+                        volumes[source, destination, matrix] * shares[entry]
+                    )
 
 
 @kernel
 def _build(
-    graph: Adjacency, lengths: np.ndarray, split: bool, most: int
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """A node's row is the mean of its next hops' rows, so nearer nodes are built first."""
-    size, link_count = len(graph.enter_at) - 1, len(lengths)
-    if 4 * size * size > most:
-        raise MemoryError
-    first, last = np.zeros((size, size), np.uint32), np.zeros((size, size), np.uint32)
-    all_distances = np.empty((size, size))
-    links = np.empty(4 * size * size + link_count, np.uint32)
-    shares = np.empty(len(links))
-    slot_of = np.full(link_count, -1, np.int64)
-    next_hops = np.empty(link_count, np.int64)
-    used = 0
-    for destination in range(size):
+    graph: Adjacency,
+    lengths: np.ndarray,
+    split: bool,
+    link_delays: np.ndarray,
+    wanted: np.ndarray,
+    first: np.ndarray,
+    last: np.ndarray,
+    all_distances: np.ndarray,
+    delays: np.ndarray,
+    links: np.ndarray,
+    shares: np.ndarray,
+    done: int,
+    kept: int,
+) -> tuple[int, int]:
+    """Go on until `links` is full. Returns how many destinations are done, and their entries.
+
+    A node's row is the mean of its next hops' rows, so nearer nodes are built first.
+    """
+    size, link_count = len(first), len(lengths)
+    slot_of, next_hops = np.empty(link_count, np.int64), np.empty(link_count, np.int64)
+    starts, stops, slowest = np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size)
+    for destination in range(done, size):
         distances, order, tree = shortest_tree(graph, lengths, destination)
-        for node in range(size):
-            all_distances[node, destination] = distances[node]
-        # The destinations so far foretell the rest, so a hopeless case ends early.
-        if used > most or (used > most // 16 and used / destination * size > 1.5 * most):
-            raise MemoryError
+        used = starts[destination] = stops[destination] = kept
+        slowest[destination] = all_distances[destination, destination] = 0.0
+        delays[destination, destination] = 0.0
+        for link in range(link_count):
+            slot_of[link] = -1
         for node in order[1:]:
             if used + link_count > len(links):
-                # Pages that are never written take no memory, so a generous guess is free.
-                room = max(min(2 * used // (destination + 1) * size, most), used) + used // 4
-                links, shares = _grown(links, room + link_count), _grown(shares, room + link_count)
+                return destination, kept
             count = find_next_hops(graph, lengths, split, distances, tree, node, next_hops)
-            start = used
+            starts[node], slowest[node] = used, 0.0
             for link in next_hops[:count]:
                 links[used], shares[used] = link, 1.0 / count
                 used += 1
                 head = graph.heads[link]
-                for entry in range(first[head, destination], last[head, destination]):
+                slowest[node] = max(slowest[node], link_delays[link] + slowest[head])
+                for entry in range(starts[head], stops[head]):
                     onward = links[entry]
-                    if slot_of[onward] < start:
+                    if slot_of[onward] < starts[node]:
                         slot_of[onward], links[used], shares[used] = used, onward, 0.0
                         used += 1
                     shares[slot_of[onward]] += shares[entry] / count
-            first[node, destination], last[node, destination] = start, used
-    return first, last, links[:used], shares[:used], all_distances
+            stops[node] = used
+        for node in order[1:]:
+            all_distances[node, destination], delays[node, destination] = (
+                distances[node],
+                slowest[node],
+            )
+            first[node, destination] = kept
+            for entry in range(starts[node], stops[node] if wanted[node, destination] else 0):
+                links[kept], shares[kept] = links[entry], shares[entry]
+                kept += 1
+            last[node, destination] = kept
+    return size, kept
 
 
-@kernel
 def _grown(array: np.ndarray, length: int) -> np.ndarray:
     grown = np.empty(length, array.dtype)
-    for index in range(len(array)):
-        grown[index] = array[index]
+    grown[: len(array)] = array
     return grown

@@ -1,24 +1,52 @@
 """A plan: the changes to deploy, what they do to each link, and how good that is."""
 
 import json
+from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from enero.network.topology import Metrics, Topology, Tunnels
+from enero.network.topology import Metrics, Topology
+from enero.network.tunnels import Leg, Pair, Tunnels, Via, paths_of
 
 FORMAT = 2
 # A plan has format 1 unless it needs one of these, so that an older enero reads all that it can.
 KEYS_OF_FORMAT_2 = ("metric_changes", "rollout")
 
 
+# These are left out of the JSON where they have nothing to say.
+_OPTIONAL = {"share": 1.0, "delay_before": None, "delay_after": None}
+_OPTIONAL |= {"mlu_deployed": None, "deployed": None, "down": (), "advice": ()}  # type: ignore[dict-item]
+
+
+@dataclass(frozen=True)
+class AdjacencySegment:
+    """The shortest paths to a link's source, and then that link."""
+
+    link: int  # its position among the plan's links
+
+
 @dataclass(frozen=True)
 class Tunnel:
+    """One path of a demand. Only the share of a split one that follows the IGP has no `via`."""
+
     source: str
     destination: str
-    via: tuple[str, ...]
+    via: tuple[str | AdjacencySegment, ...]
     volume: float
+    share: float = 1.0
+    delay_before: float | None = field(default=None, compare=False)  # in ms, by IGP routing
+    delay_after: float | None = field(default=None, compare=False)
+
+    @property
+    def ends(self) -> tuple[str, str]:
+        return self.source, self.destination
+
+    @property
+    def needs_format_2(self) -> bool:
+        return self.share != 1 or not all(isinstance(stop, str) for stop in self.via)
 
 
 @dataclass(frozen=True)
@@ -57,6 +85,14 @@ class Changes:
 
 
 @dataclass(frozen=True)
+class Deployed:
+    """What a plan started from."""
+
+    tunnels: tuple[Tunnel, ...]
+    metric_changes: tuple[MetricChange, ...]
+
+
+@dataclass(frozen=True)
 class Protection:
     """The MLU after the worst single link failure."""
 
@@ -83,6 +119,10 @@ class Plan:
     protection: Protection | None = None
     metric_changes: tuple[MetricChange, ...] = ()  # from the topology's metrics
     rollout: tuple[Step, ...] = ()  # from what is deployed, if a metric is to change
+    mlu_deployed: float | None = None
+    deployed: Deployed | None = field(default=None, repr=False)
+    down: tuple[str, ...] = ()
+    advice: tuple[str, ...] = ()  # why a gap or an overload remains
 
     @property
     def gap(self) -> float:
@@ -90,29 +130,44 @@ class Plan:
         return self.mlu_after / self.lower_bound - 1 if self.lower_bound else 0.0
 
     def to_dict(self) -> dict[str, Any]:
-        keys = list(vars(self).items())
+        keys = list(_stated(self).items())
         keys.insert(list(vars(self)).index("lower_bound") + 1, ("gap", self.gap))
         document = {"format": FORMAT, **dict(keys)}
         if not any(document[key] for key in KEYS_OF_FORMAT_2):
             document = {key: document[key] for key in document if key not in KEYS_OF_FORMAT_2}
-            document["format"] = 1
-        return json.loads(json.dumps(document, default=vars, allow_nan=False))
+            earlier = self.deployed.tunnels if self.deployed else ()
+            document["format"] = 1 + any(x.needs_format_2 for x in (*self.tunnels, *earlier))
+        return json.loads(json.dumps(document, default=_stated, allow_nan=False))
 
     def to_json(self) -> str:
         return json.dumps(self.to_dict(), indent=2)
 
 
-def named_tunnels(topology: Topology, volumes: np.ndarray, tunnels: Tunnels) -> tuple[Tunnel, ...]:
-    """Largest first."""
-    labels = topology.labels
+def _stated(part: object) -> dict[str, Any]:
+    return {k: x for k, x in vars(part).items() if k not in _OPTIONAL or x != _OPTIONAL[k]}
+
+
+def named_tunnels(
+    topology: Topology,
+    volumes: np.ndarray,
+    tunnels: Tunnels,
+    delays: Callable[[Pair, Via], tuple[float, float]] | None = None,
+) -> tuple[Tunnel, ...]:
+    """The largest demands first. `delays` gives a path's before and after."""
+    labels, numbers = topology.labels, topology.link_numbers
     return tuple(
         Tunnel(
             labels[pair[0]],
             labels[pair[1]],
-            tuple(labels[node] for node in tunnels[pair]),
-            float(volumes[pair]),
+            tuple(
+                AdjacencySegment(numbers[x.link]) if isinstance(x, Leg) else labels[x] for x in via
+            ),
+            float(volumes[pair]) * share,
+            share,
+            *(delays(pair, via) if delays else ()),
         )
         for pair in sorted(tunnels, key=lambda pair: (-volumes[pair], pair))
+        for via, share in paths_of(tunnels[pair])
     )
 
 
@@ -127,22 +182,31 @@ def named_metrics(topology: Topology, metrics: Metrics) -> tuple[MetricChange, .
     )
 
 
-def changes_between(topology: Topology, volumes: np.ndarray, old: Tunnels, new: Tunnels) -> Changes:
-    groups = (
-        {pair: via for pair, via in new.items() if pair not in old},
-        {pair: via for pair, via in new.items() if old.get(pair, via) != via},
-        {pair: via for pair, via in old.items() if pair not in new},
+def changes_between(old: tuple[Tunnel, ...], new: tuple[Tunnel, ...]) -> Changes:
+    """A split demand changes as a whole."""
+    before, after = (defaultdict[tuple[str, str], set](set) for _ in range(2))
+    for paths, tunnels in ((before, old), (after, new)):
+        for tunnel in tunnels:
+            paths[tunnel.ends].add((tunnel.via, tunnel.share))
+    return Changes(
+        tuple(each for each in new if each.ends not in before),
+        tuple(each for each in new if before.get(each.ends, after[each.ends]) != after[each.ends]),
+        tuple(each for each in old if each.ends not in after),
     )
-    return Changes(*(named_tunnels(topology, volumes, group) for group in groups))
 
 
 def link_loads(
     topology: Topology, before: np.ndarray, after: np.ndarray, with_loops: bool
 ) -> tuple[LinkLoad, ...]:
-    """A plan that names links by number lists the self-loops, so its numbers are the input's."""
-    rows = np.column_stack([topology.capacities, before, after]).tolist()
-    loads = [LinkLoad(*topology.ends(link), *row) for link, row in enumerate(rows)]
-    for position, node, capacity in topology.loops if with_loops else ():
+    """A plan that names links by number lists the self-loops, so its numbers are the input's.
+
+    Links that are down are listed too, with no load.
+    """
+    whole, rows = topology.intact, np.zeros((topology.intact.link_count, 3))
+    rows[:, 0] = whole.capacities
+    rows[~topology.maintenance.links if topology.maintenance else ..., 1:] = np.c_[before, after]
+    loads = [LinkLoad(*whole.ends(link), *row) for link, row in enumerate(rows.tolist())]
+    for position, node, capacity in topology.loops if with_loops or topology.maintenance else ():
         label = topology.labels[node]
         loads.insert(position, LinkLoad(label, label, capacity, 0.0, 0.0))
     return tuple(loads)

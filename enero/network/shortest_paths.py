@@ -23,8 +23,11 @@ class Adjacency(NamedTuple):
 
     @classmethod
     def of(cls, topology: Topology) -> "Adjacency":
-        tails, heads = topology.tails, topology.heads
-        nodes = np.arange(topology.node_count + 1)
+        return cls.between(topology.tails, topology.heads, topology.node_count)
+
+    @classmethod
+    def between(cls, tails: np.ndarray, heads: np.ndarray, node_count: int) -> "Adjacency":
+        nodes = np.arange(node_count + 1)
         entering, leaving = np.lexsort((tails, heads)), np.lexsort((heads, tails))
         enter_at = np.searchsorted(heads[entering], nodes)
         return cls(
@@ -38,8 +41,9 @@ def shortest_tree(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each node's distance, the nodes that have a path (nearest first), and their next links."""
     size = len(graph.enter_at) - 1
-    distances = np.full(size, np.inf)
-    next_link = np.full(size, -1, np.int64)
+    distances, next_link = np.empty(size), np.empty(size, np.int64)
+    for node in range(size):  # np.full would take half a second to compile
+        distances[node], next_link[node] = np.inf, -1
     order = np.empty(size, np.int64)
     keys = np.empty(len(lengths) + 1)
     nodes = np.empty(len(lengths) + 1, np.int64)

@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from enero.support.errors import InputError, suggestion
 
-Tunnels = dict[tuple[int, int], tuple[int, ...]]  # midpoints by (source, destination)
 Metrics = dict[int, int]  # new IGP metrics, by link
 
 # Operators drain a link by giving it the highest metric that the IGP still uses.
@@ -27,6 +27,15 @@ class Link(NamedTuple):
     weight: float  # the IGP metric
 
 
+class Maintenance(NamedTuple):
+    """What `--down` took out of a topology."""
+
+    intact: "Topology"
+    links: np.ndarray  # a mask of the intact one's
+    nodes: tuple[int, ...]
+    names: tuple[str, ...]
+
+
 @dataclass(frozen=True, eq=False)
 class Topology:
     """Nodes go by position. Link `i` runs from `tails[i]` to `heads[i]`."""
@@ -41,7 +50,9 @@ class Topology:
     ids: tuple[str, ...] = ()  # what the input's own links call the nodes
     unit: float | None = None  # the bit/s of a capacity of 1, where known
     mapped_columns: tuple[str, ...] = ()  # those of its input that --column named
+    delays: np.ndarray | None = None  # [link], in ms, where known
     loops: tuple[tuple[int, int, float], ...] = ()  # dropped: each one's position, node, capacity
+    maintenance: Maintenance | None = None
 
     @classmethod
     def from_links(
@@ -89,9 +100,15 @@ class Topology:
     def link_count(self) -> int:
         return len(self.tails)
 
+    @property
+    def intact(self) -> "Topology":
+        return self.maintenance.intact if self.maintenance else self
+
     @cached_property
     def link_numbers(self) -> list[int]:
-        """Each link's position in the input, where the self-loops count too."""
+        """Each link's position in the input, where the self-loops and links that are down count."""
+        if self.maintenance:
+            return list(compress(self.intact.link_numbers, ~self.maintenance.links))
         everything = np.arange(self.link_count + len(self.loops))
         return np.delete(everything, [loop[0] for loop in self.loops]).tolist()
 
@@ -109,8 +126,9 @@ class Topology:
 
     def without(self, links: np.ndarray) -> "Topology":
         """The same nodes, with only the links that the mask leaves."""
-        names = "tails", "heads", "capacities", "weights"
-        return replace(self, **{name: getattr(self, name)[~links] for name in names})
+        names = "tails", "heads", "capacities", "weights", "delays"
+        kept = {name: getattr(self, name) for name in names}
+        return replace(self, **{name: x[~links] for name, x in kept.items() if x is not None})
 
     def with_metrics(self, metrics: Metrics) -> "Topology":
         if not metrics:
@@ -139,7 +157,7 @@ class Topology:
         new = np.argsort(old)
         links = map(Link, new[self.tails], new[self.heads], self.capacities, self.weights)
         ordered = Topology.from_links([self.labels[node] for node in old], links, notes=self.notes)
-        return replace(ordered, unit=self.unit)
+        return replace(ordered, unit=self.unit, delays=self.delays)
 
     def ends(self, link: int) -> tuple[str, str]:
         return self.labels[self.tails[link]], self.labels[self.heads[link]]

@@ -43,24 +43,18 @@ def routable_only(series: Series, topology: Topology, drop: bool, place: str) ->
 
 def _reachable(topology: Topology) -> np.ndarray:
     """Nodes that reach each other reach the same nodes, so most networks take just two searches."""
-    size = topology.node_count
-    ahead: list[set[int]] = [set() for _ in range(size)]
-    behind: list[set[int]] = [set() for _ in range(size)]
-    for tail, head in zip(topology.tails.tolist(), topology.heads.tolist(), strict=True):
-        ahead[tail].add(head)
-        behind[head].add(tail)
+    size, ends = topology.node_count, (topology.tails, topology.heads)
     reachable = np.zeros((size, size), bool)
     for node in range(size):
         if not reachable[node, node]:
-            reached = _search(node, ahead)
-            reachable[reached & _search(node, behind)] = reached
+            reached = reached_from(node, *ends, size)
+            reachable[reached & reached_from(node, *ends[::-1], size)] = reached
     return reachable
 
 
-def _search(start: int, neighbours: list[set[int]]) -> np.ndarray:
-    seen, frontier = {start}, {start}
-    while frontier := set().union(*(neighbours[node] for node in frontier)) - seen:
-        seen |= frontier
-    reached = np.zeros(len(neighbours), bool)
-    reached[list(seen)] = True
+def reached_from(start: int, tails: np.ndarray, heads: np.ndarray, size: int) -> np.ndarray:
+    """[node]: whether these links lead there."""
+    reached = np.arange(size) == start
+    while len(onward := heads[reached[tails] & ~reached[heads]]):
+        reached[onward] = True
     return reached

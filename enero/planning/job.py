@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from enero.network.constraints import Constraints
-from enero.network.paths import PathTable, Tunnels
+from enero.network.paths import PathTable
 from enero.network.topology import Metrics, Topology
+from enero.network.tunnels import Tunnels, count_tunnels
 from enero.planning.options import Options
 from enero.search.instance import Instance
 from enero.search.limits import forbidden_tunnels
 from enero.search.problem import Problem
 from enero.search.stopping import Deadline
+from enero.search.traffic import Shares
 from enero.support.errors import InputError
 
 
@@ -26,6 +28,7 @@ class Job:
     deployed_metrics: Metrics
     constraints: Constraints | None
     options: Options
+    is_sparse: bool = False  # then the table has only the paths that are in use
 
     @property
     def fixed(self) -> Tunnels:
@@ -46,7 +49,7 @@ class Start(NamedTuple):
         fixed = constraints.fixed(deployed) if constraints else {}
         if fixed.keys() & forbidden.keys():
             raise InputError(
-                "A deployed tunnel crosses a costed-out link or breaks never_via or max_stretch, "
+                "A deployed tunnel crosses a costed-out link or breaks a constraint, "
                 "and never_move forbids moving it. Relax one of them."
             )
         movable = {x: via for x, via in deployed.items() if x not in fixed and x not in forbidden}
@@ -60,25 +63,33 @@ def build_problem(
     options: Options,
     bound: float,
     deadline: Deadline,
+    splits: Shares | None = None,
 ) -> Problem:
-    instance = Instance.of(table, volumes, start.movable | start.fixed, start.constraints)
-    count, deployed = len(instance.traffic.volumes), start.movable
-    tunnels = _left(options.max_tunnels, start.fixed, "--max-tunnels", "may never move", count)
-    changes = _left(options.max_changes, start.forbidden, "--max-changes", "must go", count)
-    if len(deployed) - tunnels > changes:
+    # An adjacency segment loses its traffic when its link fails.
+    adjacent, deployed = options.adjacency_segments and not options.protect, start.movable
+    is_wide = adjacent or options.max_midpoints > 2
+    instance = Instance.of(
+        table, volumes, deployed | start.fixed, start.constraints, is_wide, splits
+    )
+    count, moves = len(instance.traffic.volumes), instance.moves(deployed)
+    fixed, forbidden = count_tunnels(start.fixed), len(start.forbidden)
+    tunnels = _left(options.max_tunnels, fixed, "--max-tunnels", "may never move", count)
+    changes = _left(options.max_changes, forbidden, "--max-changes", "must go", count)
+    if len(moves) - tunnels > changes:
         raise InputError(
-            f"{len(deployed)} tunnels are deployed, so --max-tunnels {tunnels} takes at least "
-            f"{len(deployed) - tunnels} changes. Raise it, or --max-changes."
+            f"{len(moves)} tunnels are deployed, so --max-tunnels {tunnels} takes at least "
+            f"{len(moves) - tunnels} changes. Raise it, or --max-changes."
         )
     limits = int(options.max_midpoints), tunnels, changes
     goal, seed = options.goal(bound), int(options.seed or 0)
-    return Problem(table, instance, bound, goal, deadline, seed, *limits, instance.moves(deployed))
+    more = moves, adjacent, int(options.threads)
+    return Problem(table, instance, bound, goal, deadline, seed, *limits, *more)
 
 
-def _left(limit: int | None, spent: Tunnels, option: str, fate: str, most: int) -> int:
-    if limit is not None and limit < len(spent):
+def _left(limit: int | None, spent: int, option: str, fate: str, most: int) -> int:
+    if limit is not None and limit < spent:
         raise InputError(
-            f"By the constraints and costed-out links, {len(spent)} deployed tunnels {fate}, and "
+            f"By the constraints and costed-out links, {spent} deployed tunnels {fate}, and "
             f"{option} is {limit}. Raise it, or relax them."
         )
-    return most if limit is None else int(min(limit - len(spent), most))
+    return most if limit is None else int(min(limit - spent, most))

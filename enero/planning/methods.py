@@ -10,9 +10,9 @@ import numpy as np
 from enero.agents.catalogue import Model
 from enero.agents.episode.batch import Episodes
 from enero.agents.picker.picker import LONGEST_HORIZON
-from enero.network.paths import Tunnels
 from enero.network.plan import Protection, Step
 from enero.network.topology import Metrics
+from enero.network.tunnels import Tunnels
 from enero.planning.options import Options
 from enero.search.problem import Problem
 from enero.search.segments import Moves
@@ -21,7 +21,6 @@ from enero.search.state import State, restore
 from enero.support.errors import InputError
 
 _SECOND_EFFORT = 0.35
-_PICKS_IN_A_LARGE_BUDGET = 16
 
 
 class Stopwatch:
@@ -73,18 +72,14 @@ def search_from_policy(
     problem: Problem, model: Model, watch: Stopwatch, effort: float | None = None
 ) -> State:
     with watch.timing("policy"):
-        state = _picked(
-            problem,
-            model,
-            LONGEST_HORIZON if problem.budget <= LONGEST_HORIZON else _PICKS_IN_A_LARGE_BUDGET,
-        )
+        state = _picked(problem, model, LONGEST_HORIZON)
     with watch.timing("search"):
         search(problem, state, effort)
     return state
 
 
 def _full(problem: Problem, model: Model, watch: Stopwatch) -> Moves:
-    """The search exactly as it runs alone, then a shorter one from the policy's plan.
+    """The search exactly as it runs alone, then for a few tunnels one from the picker's plan.
 
     At equal time the policy's start is no better (docs/benchmarks.md), so it is a second try that
     counts only where it wins. Thus `full` is never worse than `search`.
@@ -92,10 +87,8 @@ def _full(problem: Problem, model: Model, watch: Stopwatch) -> Moves:
     with watch.timing("search"):
         first = problem.new_state()
         search(problem, first)
-    problem.deadline.extend()
-    if not problem.deadline.seconds_left() or (
-        first.mlu <= problem.goal and first.count("changes") <= 1
-    ):
+    is_small = problem.max_tunnels <= LONGEST_HORIZON and problem.max_tunnels < len(first.routes)
+    if not is_small or problem.is_enough(first.mlu):
         return first.moves()
     matching = replace(problem, goal=max(min(problem.goal, first.mlu), problem.bound * (1 + 1e-8)))
     second = search_from_policy(matching, model, watch, _SECOND_EFFORT)

@@ -1,11 +1,12 @@
 """Plans the metric changes of one job, with the tunnels that go with them."""
 
 import time
+from collections.abc import Callable
 
 import numpy as np
 
-from enero.network.paths import by_segment
-from enero.network.topology import Metrics, Tunnels
+from enero.network.topology import Metrics
+from enero.network.tunnels import Tunnels, by_segment
 from enero.planning.methods import Outcome
 from enero.planning.rollout import Rollout
 from enero.planning.tunnels import TunnelPlanner
@@ -19,7 +20,7 @@ from enero.support.errors import InputError
 _ROUND_SECONDS = 1e-7  # for each pair and matrix: roughly what a round costs before any search
 
 
-def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
+def plan_with_metrics(planner: TunnelPlanner, finish: Callable[[Outcome], None]) -> Outcome:
     """With no time limit, it is never worse than the plan that changes no metric."""
     job, options = planner.job, planner.job.options
     share, guide = _unchanged_share(planner), planner.model.guide if planner.model else None
@@ -27,6 +28,7 @@ def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
     is_unchecked = options.protect and unchanged.protection is None
     if is_unchecked or planner.deadline.seconds_left() <= _ROUND_SECONDS * job.volumes.size:
         unchanged.warnings.append("No time was left to look for metric changes.")
+        finish(unchanged)
         return unchanged
     with planner.watch.timing("search"):
         judge, limits, started = _Judge(planner), _limits(planner), time.perf_counter()
@@ -51,7 +53,7 @@ def plan_with_metrics(planner: TunnelPlanner) -> Outcome:
             effort=options.effort,
         )
         best = search_metrics(problem, judge.judged({}, unchanged), deadline)
-        outcome = best.outcome
+        finish(outcome := best.outcome)
         if best.metrics:
             planner.deadline.extend()
             changes = limits.by_circuit(best.metrics)

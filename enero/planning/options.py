@@ -3,10 +3,13 @@
 import math
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
+from typing import ClassVar
 
 from enero.inputs.constraints import ConstraintsSource
 from enero.inputs.plans import PlanSource
+from enero.network.tunnels import MOST_MIDPOINTS
 from enero.support.errors import InputError, suggestion
+from enero.support.threads import MOST_THREADS
 
 METHODS = ("full", "policy", "search", "greedy", "steepest", "annealing", "exact", "igp")
 LEARNED = ("full", "policy")
@@ -30,6 +33,12 @@ class Options:
     max_metric_changes: int = 0
     asymmetric_metrics: bool = False
     effort: float = 1.0  # times the metric search's usual work
+    adjacency_segments: bool = False
+    max_paths: int = 1
+    balance: bool = False
+    threads: int = 1
+
+    MOST_PATHS: ClassVar[int] = 8
 
     def __post_init__(self) -> None:
         if self.method not in METHODS:
@@ -41,8 +50,24 @@ class Options:
             self._require_number(name, Integral, "a whole number, zero or more")
         for name in ("time_limit", "target_mlu", "gap"):
             self._require_number(name, Real, "a finite number, zero or more")
-        if self.max_midpoints not in (1, 2):
-            raise InputError(f"--max-midpoints is {self.max_midpoints!r}. Give 1 or 2.")
+        ranges = {
+            "max_midpoints": MOST_MIDPOINTS,
+            "max_paths": self.MOST_PATHS,
+            "threads": MOST_THREADS,
+        }
+        for name, most in ranges.items():
+            if (value := getattr(self, name)) not in range(1, most + 1):
+                raise InputError(f"{_flag(name)} is {value!r}. Give 1 to {most}.")
+        for name in ("asymmetric_metrics", "adjacency_segments", "balance"):
+            if (value := getattr(self, name)) not in (True, False):
+                raise InputError(f"{_flag(name)} is {value!r}. Give true or false.")
+        wider = {"max_midpoints": 2, "max_paths": 1, "adjacency_segments": 0, "balance": 0}
+        for name in (name for name, usual in wider.items() if getattr(self, name) > usual):
+            if self.method not in ("full", "search"):
+                raise InputError(
+                    f"The method {self.method} cannot plan with this {_flag(name)}. "
+                    "Use full or search."
+                )
         if self.from_plan is None and self.max_changes is not None:
             raise InputError("--max-changes counts changes to deployed tunnels. Give --from too.")
         if self.from_plan is not None and self.method not in _CAN_REPLAN:
@@ -52,10 +77,6 @@ class Options:
             )
         if self.max_metric_changes and self.method not in ("full", "search"):
             raise InputError(f"The method {self.method} cannot change metrics. Use full or search.")
-        if self.asymmetric_metrics not in (True, False):
-            raise InputError(
-                f"--asymmetric-metrics is {self.asymmetric_metrics!r}. Give true or false."
-            )
         if self.asymmetric_metrics and not self.max_metric_changes:
             raise InputError(
                 "--asymmetric-metrics says how metrics may change. Give --max-metric-changes too."
@@ -78,6 +99,11 @@ class Options:
             raise InputError(f"The method {self.method} cannot plan with {needs[0]}. Use search.")
         return self if self.max_metric_changes else replace(self, method="search")
 
+    @property
+    def overload(self) -> float:
+        """The utilisation that a link should not pass."""
+        return float(self.target_mlu or 1.0)
+
     def goal(self, bound: float) -> float:
         """The MLU at which to stop lowering it."""
         usual = _USUAL_GAP if self.max_tunnels is None else _GAP_WITHIN_A_BUDGET
@@ -91,4 +117,8 @@ class Options:
         value = getattr(self, name)
         good = isinstance(value, kind) and not isinstance(value, bool)
         if value is not None and not (good and 0 <= value < math.inf):
-            raise InputError(f"--{name.replace('_', '-')} is {value!r}. Give {wanted}.")
+            raise InputError(f"{_flag(name)} is {value!r}. Give {wanted}.")
+
+
+def _flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"

@@ -2,45 +2,47 @@
 
 import os
 import time
-from dataclasses import fields
+from contextlib import nullcontext
+from dataclasses import fields, replace
 from functools import cached_property
-from typing import Any
-
-import numpy as np
+from typing import Any, NamedTuple
 
 from enero.agents.catalogue import Model
-from enero.bounds.lower_bound import checked_bound, series_bound
+from enero.bounds.lower_bound import Bound, checked_bound, series_bound
 from enero.inputs.constraints import ConstraintsSource, read_constraints
 from enero.inputs.options import Reading
 from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
 from enero.inputs.values.units import mixed_units_warning
-from enero.network.paths import PathTable
+from enero.network.paths import PathTable, link_lengths
 from enero.network.plan import (
-    MetricChange,
     Plan,
-    Step,
-    changes_between,
-    link_loads,
-    named_metrics,
-    named_tunnels,
+    Tunnel,
 )
 from enero.network.topology import Metrics, require_router_metrics
+from enero.network.traffic import Series
+from enero.network.tunnels import Tunnels
+from enero.planning.advice import advice
 from enero.planning.job import Job
 from enero.planning.methods import Outcome, Stopwatch
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
+from enero.planning.results import job_warnings, written_plan
+from enero.planning.sparse import FEWEST_NODES, is_sparse, pairs_in_use
 from enero.planning.tunnels import TunnelPlanner
 from enero.planning.warmup import (
+    load_finishing,
     load_method,
     load_metric_search,
     load_network_kernels,
-    load_scenarios,
 )
 from enero.search.stopping import Deadline
+from enero.support.activity import doing
+from enero.support.threads import count_cores
 
-# Of a time limit. The rest is for starting up, pruning and writing the plan.
-_SOLVING_SHARE, _RESERVE_SHARE = 0.88, 0.04
+# Of a time limit. The reserve is for finishing, and the rest for starting and writing the plan.
+_SOLVING_SHARE, _RESERVE_SHARE = 0.84, 0.08
+_SHARE_BEFORE_SPLITS = 0.4
 _BOUND_SHARE = 0.25  # of the time that is left, at most
 
 
@@ -61,8 +63,10 @@ class Planner:
         with self._watch.timing("read"):
             self._topology = as_topology(topology, self._reading)
         load_network_kernels()
-        with self._watch.timing("paths"):
-            self._table = PathTable.of(self._topology, routing)
+        link_lengths(self._topology, routing)  # refuses an unknown routing
+        if self._topology.node_count < FEWEST_NODES:  # or else the traffic decides
+            with self._watch.timing("paths"):
+                _ = self._table
 
     @property
     def nodes(self) -> tuple[str, ...]:
@@ -86,119 +90,142 @@ class Planner:
         constraints: ConstraintsSource | None = None,
         max_metric_changes: int = 0,
         asymmetric_metrics: bool = False,
+        adjacency_segments: bool = False,
+        max_paths: int = 1,
+        balance: bool = False,
+        threads: int | None = None,
     ) -> Plan:
         """Plan for a matrix, or make one plan for a series. docs/planning.md has the options."""
         limits = max_tunnels, time_limit, from_plan, max_changes, target_mlu, gap, max_midpoints
         metric_options = max_metric_changes, asymmetric_metrics
-        options = Options(method, *limits, seed, protect, constraints, *metric_options)
-        topology, table, routing = self._topology, self._table, self._routing
+        wider = (
+            adjacency_segments,
+            max_paths,
+            balance,
+            count_cores() if threads in (None, 0) else threads,
+        )
+        options = Options(method, *limits, seed, protect, constraints, *metric_options, 1.0, *wider)
         if max_metric_changes:
-            require_router_metrics(topology, routing)
+            require_router_metrics(self._topology, self._routing)
         # The first plan also answers for reading the topology and building the table.
         watch, self._watch = self._watch, Stopwatch()
-        with watch.timing("read"):
-            series = as_series(traffic, topology, self._reading)
-            deployed, metrics, notes = {}, Metrics(), list[str]()
-            if from_plan is not None:
-                stored = read_plan(from_plan)
-                deployed = stored.placed(topology, table.distances)
-                metrics, notes = stored.metrics.placed(topology, routing)
-            rules = None if constraints is None else read_constraints(constraints, topology)
-        options = options.for_matrices(len(series.volumes))
-        model, origin = self._model if options.method in LEARNED else (None, None)
-        load_method(options, model)
+        job, series, replaced = self._job(traffic, options, watch)
+        model, origin = self._model if job.options.method in LEARNED else (None, None)
+        load_method(job.options, model, job.topology.node_count)
         if max_metric_changes:
             load_metric_search()
         deadline = Deadline()
         if time_limit is not None:
-            if protect or len(series.volumes) > 1:
-                load_scenarios()
+            load_finishing(job.options, has_scenarios=protect or len(job.volumes) > 1)
             seconds = _SOLVING_SHARE * time_limit - sum(watch.seconds.values())
             deadline = Deadline(time.perf_counter() + seconds, _RESERVE_SHARE * time_limit)
-        job = Job(topology, routing, table, series.volumes, deployed, metrics, rules, options)
         with deadline.catching_ctrl_c():
-            outcome, bound, before = _solve(job, model, deadline, watch)
-        after = outcome.loads.max(axis=1)
-        tunnels, warnings = outcome.tunnels, notes + outcome.warnings
-        mlu, volumes = topology.mlu(after), series.volumes.max(axis=0)
-        if target_mlu is not None and mlu > target_mlu * (1 + 1e-9):
-            why = "No plan can reach" if target_mlu < bound else "This plan does not reach"
-            warnings.append(f"{why} the target MLU of {target_mlu:g}.")
-        if any(len(via) > max_midpoints for via in tunnels.values()):
-            warnings.append("Deployed tunnels with two midpoints were kept as they are.")
-        if options.method != method and self._model_name is not None:
+            planner, outcome, bound = _solve(job, model, deadline, watch)
+            with watch.timing("search"):
+                said = advice(planner, outcome, bound)
+        warnings = [
+            *series.notes,
+            *mixed_units_warning(job.topology.mlu(planner.igp_loads.max(axis=1))),
+        ]
+        warnings += [*replaced.notes, *outcome.warnings, *job_warnings(job, outcome, bound.value)]
+        if job.options.method != method and self._model_name is not None:
             warnings.append("The model was not used: the search alone plans such a job.")
         if max_metric_changes and model and not model.guide:
             warnings.append(
                 "This model has no guide, so a rule ranked the metric changes. Train a new one."
             )
-        if outcome.rollout and (self._reading.weight_rule or (topology.weights == 1).all()):
+        if outcome.rollout and (self._reading.weight_rule or (job.topology.weights == 1).all()):
             warnings.append(
                 "The new metrics suit only routers whose metrics are these weights. If the weights "
                 "were assumed, plan again with the routers' own."
             )
         if deadline.interrupted:
             warnings.append("Interrupted: this is the best plan found so far.")
-        return Plan(
-            self._routing,
-            options.method,
-            origin,
-            topology.mlu(before),
-            mlu,
-            bound,
-            named_tunnels(topology, volumes, tunnels),
-            link_loads(
-                topology, before, after, with_loops=bool(outcome.metrics or outcome.rollout)
-            ),
-            watch.seconds,
-            None if from_plan is None else changes_between(topology, volumes, deployed, tunnels),
-            (*topology.notes, *series.notes, *mixed_units_warning(topology.mlu(before)), *warnings),
-            len(series.volumes),
-            outcome.protection,
-            _in_order(named_metrics(topology, outcome.metrics), outcome.rollout),
-            outcome.rollout,
-        )
+        plan = written_plan(planner, outcome, bound.value, replaced.gone)
+        return replace(plan, model=origin, warnings=(*job.topology.notes, *warnings), advice=said)
+
+    def _job(
+        self, traffic: Any, options: Options, watch: Stopwatch
+    ) -> tuple[Job, Series, "_Replaced"]:
+        topology, routing, replaced = self._topology, self._routing, _Replaced([], [])
+        doing("Reading")
+        with watch.timing("read"):
+            series = as_series(traffic, topology, self._reading)
+            stored = None if options.from_plan is None else read_plan(options.from_plan)
+        options = options.for_matrices(len(series.volumes))
+        is_plain = len(series.volumes) == 1 and not (options.protect or options.max_metric_changes)
+        sparse = is_plain and options.method in ("full", "search") and is_sparse(series.volumes)
+        sparse = sparse and not (stored and stored.metrics.changes)
+        doing("Finding the paths")
+        with watch.timing("paths") if sparse or "_table" not in vars(self) else nullcontext():
+            table = (
+                PathTable.of(topology, routing, series.volumes[0] > 0) if sparse else self._table
+            )
+        deployed, metrics, rules = Tunnels(), Metrics(), None
+        with watch.timing("read"):
+            if stored:
+                deployed, gone = stored.surviving(topology, table.distances)
+                metrics, notes = stored.metrics.placed(topology, routing)
+                replaced = _Replaced([each for each in stored.tunnels if each.ends in gone], notes)
+                if gone:
+                    cause = next(iter(gone.values())).removesuffix(" Remove the tunnel.")
+                    notes.append(
+                        f"Deployed tunnels that no longer work were removed: {len(gone)}. {cause}"
+                    )
+                if sparse:
+                    table = PathTable.of(topology, routing, pairs_in_use(series.volumes, deployed))
+            if options.constraints is not None:
+                rules = read_constraints(options.constraints, topology, table.delays)
+        inputs = topology, routing, table, series.volumes, deployed, metrics, rules
+        return Job(*inputs, options, sparse), series, replaced
+
+    @cached_property
+    def _table(self) -> PathTable:
+        return PathTable.of(self._topology, self._routing)
 
     @cached_property
     def _model(self) -> tuple[Model, str]:
         return find_model(self._model_name)
 
 
+class _Replaced(NamedTuple):
+    gone: list[Tunnel]  # deployed, but with a node or a link that is not there
+    notes: list[str]
+
+
 def _solve(
     job: Job, model: Model | None, deadline: Deadline, watch: Stopwatch
-) -> tuple[Outcome, float, np.ndarray]:
-    """The plan, its bound, and each link's peak load under IGP routing."""
+) -> tuple[TunnelPlanner, Outcome, Bound]:
+    doing("Finding the lower bound")
     with watch.timing("bound"):
         started = time.perf_counter()
         igp_loads = job.table.series_loads(job.volumes)
         deadline = deadline.sooner(time.perf_counter() - started)  # for the plan's loads
-        seconds = _BOUND_SHARE * deadline.seconds_left()
+        seconds, threads = _BOUND_SHARE * deadline.seconds_left(), int(job.options.threads)
         bound = series_bound(
-            job.topology, job.volumes, igp_loads, seconds, lambda: deadline.interrupted
+            job.topology, job.volumes, igp_loads, seconds, lambda: deadline.interrupted, threads
         )
-    outcome = plan_changes(TunnelPlanner(job, bound.value, igp_loads, model, deadline, watch))
+    doing("Searching")
+    outcome = plan_changes(
+        planner := TunnelPlanner(job, bound.value, igp_loads, model, deadline, watch)
+    )
     if not bound.converged:
         outcome.warnings.append("The lower bound did not converge. It holds, but may be loose.")
     value, doubts = checked_bound(bound.value, job.topology.mlu(outcome.loads.max(axis=1)))
     outcome.warnings += doubts
-    return outcome, value, igp_loads.max(axis=1)
+    return planner, outcome, bound._replace(value=value)
 
 
-def plan_changes(planner: TunnelPlanner) -> Outcome:
+def plan_changes(planner: TunnelPlanner, finished: bool = True) -> Outcome:
     """All of planning that comes after the bound."""
-    if not planner.job.options.max_metric_changes:
-        return planner.plan(planner.job.deployed_metrics, planner.deadline)
-    from enero.planning.metrics import plan_with_metrics
+    finish = planner.finish if finished else lambda _: None
+    if planner.job.options.max_metric_changes:
+        from enero.planning.metrics import plan_with_metrics
 
-    return plan_with_metrics(planner)
-
-
-def _in_order(
-    changes: tuple[MetricChange, ...], steps: tuple[Step, ...]
-) -> tuple[MetricChange, ...]:
-    """Those that are deployed, and then the others as the steps make them."""
-    turns = {each.link: turn for turn, step in enumerate(steps) for each in step.metric_changes}
-    return tuple(sorted(changes, key=lambda change: turns.get(change.link, -1)))
+        return plan_with_metrics(planner, finish)
+    share = _SHARE_BEFORE_SPLITS if planner.job.options.max_paths > 1 else 1.0
+    finish(outcome := planner.plan(planner.job.deployed_metrics, planner.deadline.share(share)))
+    return outcome
 
 
 def optimize(

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enero.network.paths import by_segment
 from enero.network.plan import Step, named_metrics
 from enero.network.rerouting import ShortestPaths
-from enero.network.topology import Metrics, Tunnels
+from enero.network.topology import Metrics
+from enero.network.tunnels import Tunnels, by_adjacency, by_segment
 from enero.planning.job import Job
 from enero.search.metrics.limits import MetricLimits
 from enero.search.stopping import Deadline
@@ -82,6 +82,7 @@ class Rollout:
         paths = ShortestPaths.of(self._topology.with_metrics(metrics), job.routing)
         volumes = by_segment(np.moveaxis(job.volumes, 0, -1), tunnels)
         loads = paths.flows(np.concatenate([volumes, self._limits.guards], axis=2)).loads
+        loads[:, :matrices] += by_adjacency(np.moveaxis(job.volumes, 0, -1), tunnels, len(loads))
         return loads[:, :matrices].max(axis=1), loads[:, matrices:]
 
     def _warnings(self, strains: list[Strain], allowed: float) -> list[str]:

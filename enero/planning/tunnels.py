@@ -1,27 +1,35 @@
 """Plans the tunnels of one job, under the metrics that it is given."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from enero.agents.catalogue import Model
-from enero.network.paths import PathTable, Tunnels
+from enero.network.paths import PathTable
 from enero.network.plan import Protection
 from enero.network.topology import Metrics
+from enero.network.tunnels import Tunnels, count_tunnels
+from enero.planning.finishing import finish
 from enero.planning.job import Job, Start, build_problem
 from enero.planning.methods import Outcome, Stopwatch, solve
+from enero.planning.options import Options
+from enero.planning.sparse import search_in_rounds
+from enero.search.instance import shares_of
 from enero.search.limits import forbidden_tunnels
 from enero.search.problem import Problem
 from enero.search.segments import Moves
 from enero.search.solve import search
 from enero.search.state import restore
 from enero.search.stopping import Deadline, longest_work
+from enero.search.traffic import Shares
+from enero.support.errors import InputError
 
 if TYPE_CHECKING:
     from enero.search.scenarios import Down, Scenarios
 
+_TRIAL_EFFORT, _MOST_TRIAL_WORK = 0.5, 1e7
 _GRACE = 0.08  # seconds past the deadline in which failures may still be measured
 
 
@@ -33,6 +41,8 @@ class TunnelPlanner:
     model: Model | None
     deadline: Deadline  # of the whole job
     watch: Stopwatch
+    # The table and the problem for the metrics that were last asked for.
+    _latest: list[tuple[Metrics, PathTable, Problem | None]] = field(default_factory=list)
 
     def plan(
         self,
@@ -44,20 +54,26 @@ class TunnelPlanner:
         """Run the job's method or, given a `hint`, search from those tunnels for that `work`."""
         job, options = self.job, self.job.options
         with self.watch.timing("search"):
-            table = self._table(metrics)
-            start, peaks = Start.of(table, job.deployed, job.constraints), job.volumes.max(axis=0)
-            problem = build_problem(table, peaks, start, options, self.bound, deadline)
+            self._require_delays(metrics)
+            start, problem = self._start(metrics), self._problem(metrics).until(deadline)
             moves = None if hint is None else _allowed(problem, start, hint)
-        if options.protect or (len(job.volumes) > 1 and options.method in ("full", "search")):
+        if self._has_scenarios:
             with self.watch.timing("search"):
                 outcome = self._solve_scenarios(problem, metrics, moves, work)
         elif not problem.instance.traffic.volumes.any():
             outcome = Outcome(_kept(problem))
+        elif job.is_sparse:
+            with self.watch.timing("search"):
+                del problem
+                tunnels, problem = search_in_rounds(job, self._problem_on)
+                self._latest[:] = [(metrics, problem.table, problem)]
+                outcome = Outcome(tunnels)
         elif moves is None:
             # The picker knows nothing of constraints.
             outcome = solve(problem, options, None if job.constraints else self.model, self.watch)
         else:
             outcome = Outcome(problem.instance.tunnels(_search_from(problem, moves, work)))
+        table = problem.table
 
         def loads(tunnels: Tunnels) -> np.ndarray:
             return (
@@ -69,7 +85,7 @@ class TunnelPlanner:
 
         outcome.tunnels |= start.fixed
         outcome.metrics, outcome.loads = metrics, loads(outcome.tunnels)
-        may_remove_all = len(start.movable) <= problem.max_changes
+        may_remove_all = len(problem.deployed) <= problem.max_changes
         could_be_worse = may_remove_all and outcome.protection is None
         if could_be_worse and mlu(outcome.loads) > mlu(unplanned := loads(start.fixed)):
             outcome.tunnels, outcome.loads = start.fixed, unplanned
@@ -83,11 +99,100 @@ class TunnelPlanner:
             )
         return outcome
 
-    def _table(self, metrics: Metrics) -> PathTable:
+    def finish(self, outcome: Outcome) -> None:
+        """Split demands, relieve other links and shorten the tunnels, at no cost to the MLU."""
+        job, metrics = self.job, outcome.metrics
+        is_unchecked = job.options.protect and not outcome.protection
+        if (
+            job.options.method not in ("full", "search")
+            or is_unchecked
+            or _UNPROTECTED in outcome.warnings
+        ):
+            return
+        with self.watch.timing("search"):
+            problem, fixed = self._problem(metrics), self._start(metrics).fixed
+            tunnels = {pair: via for pair, via in outcome.tunnels.items() if pair not in fixed}
+            if not problem.budget or not problem.instance.traffic.volumes.any():
+                return
+            if self._has_scenarios:
+                finished = self._finish_in_scenarios(outcome, tunnels)
+            else:
+                finished = finish(partial(self._problem, metrics), tunnels, job.options)
+            if finished != tunnels:
+                outcome.tunnels = finished | fixed
+                outcome.loads = problem.table.series_loads(job.volumes, outcome.tunnels)
+
+    def trial(self, outcome: Outcome, options: Options) -> float:
+        """The MLU that a short search reaches from the outcome, with these options."""
+        from enero.search.splitting import split_demands
+
+        planner = replace(self, job=replace(self.job, options=options), _latest=[])
+        problem_with = partial(planner._problem, outcome.metrics)
+        problem, tunnels = problem_with(shares_of(outcome.tunnels)), outcome.tunnels
+        effort = min(_TRIAL_EFFORT, _MOST_TRIAL_WORK / longest_work(problem.instance))
+        if options.max_paths > 1:
+            return split_demands(problem_with, tunnels, options.max_paths, effort / 8)[1]
+        restore(state := problem.new_state(), problem.instance.moves(tunnels))
+        search(problem, state, effort)
+        return state.mlu
+
+    def table(self, metrics: Metrics) -> PathTable:
+        if not self._latest or self._latest[0][0] != metrics:
+            job, changed = self.job, self.job.topology.with_metrics(metrics)
+            table = PathTable.of(changed, job.routing) if metrics else job.table
+            self._latest[:] = [(metrics, table, None)]
+        return self._latest[0][1]
+
+    def _start(self, metrics: Metrics) -> Start:
+        return Start.of(self.table(metrics), self.job.deployed, self.job.constraints)
+
+    def _problem(self, metrics: Metrics, splits: Shares | None = None) -> Problem:
+        table = self.table(metrics)
+        if splits:
+            return self._problem_on(table, splits)
+        problem = self._latest[0][2] or self._problem_on(table)
+        self._latest[:] = [(metrics, table, problem)]
+        return problem
+
+    def _problem_on(self, table: PathTable, splits: Shares | None = None) -> Problem:
         job = self.job
-        return (
-            PathTable.of(job.topology.with_metrics(metrics), job.routing) if metrics else job.table
+        start = Start.of(table, job.deployed, job.constraints)
+        peaks = job.volumes[0] if len(job.volumes) == 1 else job.volumes.max(axis=0)
+        return build_problem(table, peaks, start, job.options, self.bound, self.deadline, splits)
+
+    def _require_delays(self, metrics: Metrics) -> None:
+        """New metrics move demands too, and so must keep to their limits."""
+        job = self.job
+        if job.constraints and metrics != job.deployed_metrics:
+            allowed = np.maximum(job.constraints.max_delay, job.table.delays) * (1 + 1e-12)
+            if (self.table(metrics).delays > allowed)[job.volumes.any(axis=0)].any():
+                raise InputError("These metrics make a demand's path too slow.")
+
+    @property
+    def _has_scenarios(self) -> bool:
+        options = self.job.options
+        return options.protect or (
+            len(self.job.volumes) > 1 and options.method in ("full", "search")
         )
+
+    def _finish_in_scenarios(self, outcome: Outcome, tunnels: Tunnels) -> Tunnels:
+        from enero.search.robust import keeping_scenarios
+        from enero.search.scenarios import OutOfTimeError
+
+        metrics, worst = (
+            outcome.metrics,
+            outcome.protection.mlu_before if outcome.protection else 0.0,
+        )
+        try:
+            scenarios = self._scenarios(metrics) if metrics else self._igp_scenarios
+            change = partial(finish, options=self.job.options)
+            problem_with = partial(self._problem, metrics)
+            tunnels, peaks = keeping_scenarios(change, problem_with, tunnels, scenarios, worst)
+        except OutOfTimeError:
+            return tunnels
+        if outcome.protection:
+            outcome.protection = Protection(worst, peaks.failed_mlu)
+        return tunnels
 
     @cached_property
     def failures(self) -> list["Down"]:
@@ -165,7 +270,7 @@ def _allowed(problem: Problem, start: Start, hint: Tunnels) -> Moves:
     unusable = forbidden_tunnels(problem.table, hint, start.constraints) | start.fixed
     tunnels = {pair: via for pair, via in hint.items() if pair not in unusable}
     changes = {pair for pair, _ in tunnels.items() ^ start.movable.items()}
-    if len(changes) <= problem.max_changes and len(tunnels) <= problem.max_tunnels:
+    if len(changes) <= problem.max_changes and count_tunnels(tunnels) <= problem.max_tunnels:
         return problem.instance.moves(tunnels)
     return problem.deployed[: problem.max_tunnels]
 

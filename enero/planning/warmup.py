@@ -4,23 +4,31 @@ Loading takes half a second, and compiling on the very first run far longer. Nei
 short time limit.
 """
 
+import sys
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
-from enero.agents.catalogue import Model
+from enero.agents.catalogue import SHIPPED, Model, load_model
 from enero.bounds.lower_bound import lower_bound
 from enero.network.paths import PathTable
 from enero.network.topology import Link, Topology
+from enero.planning.finishing import finish
 from enero.planning.methods import Stopwatch, search_from_policy, solve
-from enero.planning.options import Options
+from enero.planning.options import LEARNED, METHODS, Options
+from enero.search.bulk_descent import descend_in_bulk
 from enero.search.descent import descend
 from enero.search.incumbent import Incumbent
 from enero.search.instance import Instance
+from enero.search.limits import forbidden_tunnels
 from enero.search.problem import Problem
 from enero.search.solve import search
 from enero.search.stopping import Deadline, allow
+from enero.search.team import Team
+from enero.search.traffic import Shares
+from enero.support.threads import FEWEST_NODES
 
 _TRIANGLE = Topology.from_links("abc", [Link(0, 1, 1, 1), Link(0, 2, 2, 1), Link(2, 1, 2, 1)])
 _loaded: set[tuple[str, bool]] = set()
@@ -61,23 +69,89 @@ def load_metric_search() -> None:
     restore(state, run.best)
 
 
-def load_method(options: Options, model: Model | None) -> None:
+def load_method(options: Options, model: Model | None, nodes: int = 0) -> None:
+    is_search = options.method in ("full", "search")
     key = options.method, options.max_tunnels is None
-    if key in _loaded:
-        return
+    if key not in _loaded:
+        toy = load_network_kernels()
+        if model is None or model.policy.general or key != ("policy", True):
+            solve(toy, replace(options, target_mlu=None), model, Stopwatch())
+        if is_search:
+            team = Team(state := toy.new_state())
+            descend(
+                team, Incumbent.of(state, toy.goal), toy.bound, allow(state, toy.deadline, 1000)
+            )
+            _load_shortening()
+        if options.method == "full" and model is not None and options.max_tunnels is not None:
+            search_from_policy(toy, model, Stopwatch())
+        _loaded.add(key)
+    if is_search and nodes >= FEWEST_NODES:
+        _load_for_large_networks()
+
+
+@cache
+def _load_shortening() -> None:
+    finish(lambda _: load_network_kernels(), {(0, 1): (2,)}, Options())
+
+
+@cache
+def _load_for_large_networks() -> None:
     toy = load_network_kernels()
-    if model is None or model.policy.general or key != ("policy", True):
-        solve(toy, replace(options, target_mlu=None), model, Stopwatch())
+    team = Team(state := toy.new_state())
+    team.size = 2
+    descend_in_bulk(toy, team, Incumbent.of(state, toy.goal), allow(state, toy.deadline, 1000))
+
+
+def load_finishing(options: Options, has_scenarios: bool) -> None:
+    """What only some plans turn out to need, and so is otherwise loaded when they do."""
+    if has_scenarios:
+        load_scenarios()
     if options.method in ("full", "search"):
-        surplus = replace(toy, max_tunnels=0, deployed=toy.instance.moves({(0, 1): (2,)}))
-        search(surplus, surplus.new_state())
-        state = toy.new_state()
-        descend(state, Incumbent.of(state, toy.goal), toy.bound, allow(state, toy.deadline, 1000))
-    if options.method == "full" and model is not None:
-        search_from_policy(toy, model, Stopwatch())
-    _loaded.add(key)
+        _load_rarer_moves()
 
 
-if __name__ == "__main__":  # the pipeline compiles ahead on a second core
+@cache
+def _load_rarer_moves() -> None:
+    from enero.search.splitting import split_demands
+
+    toy = load_network_kernels()
+    surplus = replace(toy, max_tunnels=0, deployed=toy.instance.moves({(0, 1): (2,)}))
+    search(surplus, surplus.new_state())
+    finish(lambda _: toy, {}, Options(balance=True))
+
+    def with_shares(splits: Shares) -> Problem:
+        instance = Instance.of(toy.table, toy.instance.matrix(), splits=splits)
+        return replace(toy, instance=instance, goal=toy.bound * 1.1, max_tunnels=2, max_changes=2)
+
+    split_demands(with_shares, {}, 2)
+
+
+def load_everything(wait_for_helper: Callable[[], object] = bool) -> None:
+    """The helper is this file run as a program, which compiles the rest meanwhile."""
+    model = load_model(SHIPPED)
+    for method in METHODS:
+        for budget in (None, 1):
+            options = Options(method, budget)
+            load_method(options, model if method in LEARNED else None, FEWEST_NODES)
+    wait_for_helper()
+    _load_rarer_moves()
+    _load_for_metrics_and_failures()
+
+
+def _load_for_metrics_and_failures() -> None:
     load_metric_search()
-    load_method(Options("search"), None)
+    load_scenarios()
+    table = load_network_kernels().table
+    forbidden_tunnels(table._replace(costed_out=np.zeros(3, bool)), {(0, 1): (2,)})
+
+
+if __name__ == "__main__":  # on a second core, while the caller compiles or does something else
+    _PARTS: dict[str, Callable[[], object]] = {
+        "shortening": _load_shortening,
+        "large": _load_for_large_networks,
+        "rarer": _load_rarer_moves,
+        "metrics": _load_for_metrics_and_failures,
+        "search": lambda: load_method(Options("search"), None),
+    }
+    for part in sys.argv[1:]:
+        _PARTS[part]()

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from enero.network.outages import Outage, PlannedTraffic, link_outages, node_outages
-from enero.network.paths import Tunnels
+from enero.network.forwarding import PlannedTraffic
+from enero.network.outages import Outage, link_outages, node_outages
 from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Metrics, Topology
+from enero.network.tunnels import Tunnels
+from enero.support.activity import doing
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +49,7 @@ def single_failures(
     )
     unplanned = PlannedTraffic(igp.intact, by_pair, {})
     planned = PlannedTraffic(changed.intact, by_pair, tunnels)
+    doing("Trying every failure")
     for outage in link_outages(topology) + node_outages(topology):
         for each in {igp, changed}:
             each.fail(outage.links)
@@ -65,7 +68,7 @@ def single_failures(
                 cut_off,
                 float(by_pair[tuple(cut_off.T)].sum(axis=0).max()),
                 lost,
-                float(np.max(sum(by_pair[pair] for pair in lost))),
+                float(np.max(sum(by_pair[pair] * after.dropping[pair] for pair in lost))),
             )
         )
     return failures

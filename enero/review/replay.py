@@ -65,8 +65,8 @@ def replay(
                 "mlu_planned": plan.mlu_after,
                 "mlu_applied": changed.mlu(volumes, stored.placed(network, table.distances)),
                 "lower_bound": lower_bound(network, volumes).value,
-                "changes": sum(map(len, vars(plan.changes).values())),
-                "tunnels": len(plan.tunnels),
+                "changes": len({x.ends for each in vars(plan.changes).values() for x in each}),
+                "tunnels": sum(bool(tunnel.via) for tunnel in plan.tunnels),
                 "metric_changes": sum(bool(step.metric_changes) for step in plan.rollout),
             }
         )

@@ -1,13 +1,12 @@
 """A plan as one HTML page that needs nothing else."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from enero.network.paths import PathTable
 from enero.network.traffic import INVENTED
+from enero.network.tunnels import paths_of
 from enero.review.drawing import WIDTH, link_halves, node_positions, readable_labels
 from enero.review.review import Review
 from enero.review.tables import failure_rows, link_rows, metric_rows, tunnel_rows
@@ -21,16 +20,23 @@ def report_page(review: Review, title: str, bound: float) -> str:
     points, height, located = node_positions(topology)
     tunnels, links = tunnel_rows(review), link_rows(review)
     for row in tunnels:
-        stops = row["stops"]
-        row["before"] = _links(tables["before"], (stops[0], stops[-1]))
-        row["after"] = _links(tables["after"], stops)
+        earlier = paths_of((review.deployed or {}).get(row["pair"], ()))
+        row["before"] = [
+            x for via, _ in earlier for x in tables["deployed"].links_of(row["pair"], via)
+        ]
+        row["after"] = tables["after"].links_of(row["pair"], row["route"])
+    for row in links if review.deployed is not None else ():  # what people compare a plan with
+        row |= {
+            "load_before": row["load_deployed"],
+            "utilisation_before": row["utilisation_deployed"],
+        }
     # Far from full load, the usual bands would give every link one colour.
-    mlu = review.mlu("before")
+    mlu = review.mlu("deployed")
     bands = _BANDS * (1 if 0.6 <= mlu <= 3 or not mlu else float(f"{mlu / 1.3:.1g}"))
     for row, path in zip(links, link_halves(topology, points), strict=True):
         row["path"] = path
         row["bands"] = {
-            when: np.searchsorted(bands, row[f"utilisation_{when}"]) for when in review.loads
+            when: np.searchsorted(bands, row[f"utilisation_{when}"]) for when in ("before", "after")
         }
     short = [name if len(name) <= 22 else f"{name[:21]}…" for name in topology.labels]
     shown = readable_labels(short, points)
@@ -65,11 +71,6 @@ def _invented(warnings: Sequence[str]) -> str:
     if any(warning.startswith(INVENTED) for warning in warnings):
         return "on this page"
     return "that the plan was made for" * any(f": {INVENTED}" in warning for warning in warnings)
-
-
-def _links(table: PathTable, stops: Sequence[int]) -> list[int]:
-    used = (table.links[table.first[hop] : table.last[hop]] for hop in pairwise(stops))
-    return np.unique(np.concatenate(list(used))).tolist()
 
 
 def _percent(share: float) -> str:

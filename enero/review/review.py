@@ -7,13 +7,16 @@ from typing import Any
 
 import numpy as np
 
+from enero.inputs.build.maintenance import with_down
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
 from enero.inputs.values.units import mixed_units_warning
-from enero.network.paths import PathTable, Tunnels
+from enero.network.outages import outage_name
+from enero.network.paths import PathTable
 from enero.network.plan import Step
 from enero.network.topology import Metrics, Topology
+from enero.network.tunnels import Tunnels
 from enero.review.failures import Failure, single_failures
 from enero.search.limits import forbidden_tunnels
 from enero.support.errors import errors_at
@@ -27,13 +30,14 @@ class Review:
 
     topology: Topology
     routing: str
-    tables: dict[str, PathTable]  # before the plan's metric changes, and after
+    tables: dict[str, PathTable]  # under the metrics before, deployed and after
     series: np.ndarray  # [matrix, source, destination]
     tunnels: Tunnels
     metrics: Metrics
     steps: list[Step]
     link_numbers: Sequence[int]  # each link's position among the plan's links
     warnings: tuple[str, ...]
+    deployed: Tunnels | None = None  # what the plan started from, under `tables["deployed"]`
 
     @cached_property
     def volumes(self) -> np.ndarray:
@@ -42,6 +46,7 @@ class Review:
     @cached_property
     def loads(self) -> dict[str, np.ndarray]:
         plans: dict[str, Tunnels] = {"before": {}, "after": self.tunnels}
+        plans["deployed"] = self.deployed or {}
         return {
             when: self.tables[when].peak_loads(self.series, plan) for when, plan in plans.items()
         }
@@ -62,11 +67,7 @@ class Review:
         }
 
     def name(self, failure: Failure) -> str:
-        """Parallel links are told apart by their position among the plan's links."""
-        topology, (nodes, links) = self.topology, failure.outage
-        name = " - ".join(topology.labels[node] for node in nodes)
-        alike = (topology.tails == nodes[0]) & (topology.heads == nodes[-1])
-        return f"{name} (link {self.link_numbers[links[0]]})" if alike.sum() > 1 else name
+        return outage_name(self.topology, failure.outage, self.link_numbers)
 
     def stranded(self, failure: Failure) -> list[str]:
         """A few nodes, at one of which every demand that is cut off starts or ends."""
@@ -107,6 +108,7 @@ class Review:
             "routing": self.routing,
             "mlu_before": self.mlu("before"),
             "mlu_after": self.mlu("after"),
+            **({} if self.deployed is None else {"mlu_deployed": self.mlu("deployed")}),
             "failures": failures,
             "warnings": self.warnings,
         }
@@ -116,15 +118,27 @@ def review_plan(
     topology: Any, traffic: Any, plan: PlanSource, reading: Reading = AS_WRITTEN
 ) -> Review:
     network, stored = as_topology(topology, reading), read_plan(plan)
+    if not reading.down:
+        with errors_at(f"{stored.place}, which was made with links or nodes down"):
+            network = with_down(network, stored.down)
     series, routing = as_series(traffic, network, reading), stored.routing
     with errors_at(plan):
         table = PathTable.of(network, routing)
     tunnels = stored.placed(network, table.distances)
     metrics, left_out = stored.metrics.placed(network, routing)
     changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
-    tables, steps = {"before": table, "after": changed}, stored.metrics.rollout or []
-    numbers = network.link_numbers if stored.metrics.changes or steps else range(network.link_count)
-    review = Review(network, routing, tables, series.volumes, tunnels, metrics, steps, numbers, ())
+    tables, deployed = {"before": table, "deployed": table, "after": changed}, None
+    if stored.deployed and (stored.deployed.tunnels or stored.deployed.metrics.changes):
+        deployed = stored.deployed.surviving(network, table.distances)[0]
+        if earlier := stored.deployed.metrics.placed(network, routing)[0]:
+            tables["deployed"] = PathTable.of(network.with_metrics(earlier), routing)
+    steps = stored.metrics.rollout or []
+    names_links = stored.metrics.changes or steps or any(x.needs_format_2 for x in stored.tunnels)
+    numbers = (
+        network.link_numbers if names_links or network.maintenance else range(network.link_count)
+    )
+    parts = tables, series.volumes, tunnels, metrics, steps, numbers
+    review = Review(network, routing, *parts, (), deployed)
     warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
     warnings += stored.repeated_warnings(warnings)
     warnings += left_out

@@ -2,10 +2,10 @@
 
 import csv
 import io
-from itertools import pairwise
 from typing import Any
 
 from enero.network.plan import named_metrics
+from enero.network.tunnels import Leg, all_paths, legs
 from enero.review.review import Review
 
 Rows = list[dict[str, Any]]
@@ -22,19 +22,40 @@ COLUMNS = {
     ),
     "metrics": ("step", "link", "source", "destination", "before", "after"),
 }
+# After a table's own, where a plan has something to put in them.
+_FURTHER = {
+    "tunnels": ("via", "share", "delay_before", "delay_after"),
+    "links": ("load_deployed", "utilisation_deployed"),
+}
 _STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def tunnel_rows(review: Review) -> Rows:
     """Largest first."""
-    labels, distances, rows = review.topology.labels, review.tables["after"].distances, []
-    for pair in sorted(review.tunnels, key=lambda pair: (-review.volumes[pair], pair)):
-        stops = pair[0], *review.tunnels[pair], pair[1]
-        via = [labels[node] for node in stops[1:-1]] + [""]
-        stretch = sum(distances[hop] for hop in pairwise(stops)) / distances[pair]
-        values = labels[pair[0]], *via[:2], labels[pair[1]], review.volumes[pair], stretch
-        rows.append(dict(zip(COLUMNS["tunnels"], values, strict=True), stops=stops))
+    topology, tables, rows = review.topology, review.tables, []
+    paths = sorted(all_paths(review.tunnels), key=lambda x: (-review.volumes[x[0]], x[0]))
+    is_split = any(share != 1 for *_, share in paths)
+    is_long = any(via[2:] or any(isinstance(x, Leg) for x in via) for _, via, _ in paths)
+    for pair, via, share in paths:
+        names = [_stop_name(review, stop) for stop in via]
+        stretch = tables["after"].length(pair, via) / tables["after"].length(pair)
+        source, destination = (topology.labels[node] for node in pair)
+        values = source, *[*names, "", ""][:2], destination, review.volumes[pair] * share, stretch
+        row: dict[str, Any] = dict(zip(COLUMNS["tunnels"], values, strict=True))
+        row |= {"pair": pair, "route": via, "stops": [pair[0], *(x.end for x in legs(pair, via))]}
+        row |= {"via": ", ".join(names)} if is_long else {}
+        row |= {"share": share} if is_split else {}
+        if topology.delays is not None:
+            row["delay_before"] = tables["before"].delay(pair)
+            row["delay_after"] = tables["after"].delay(pair, via)
+        rows.append(row)
     return rows
+
+
+def _stop_name(review: Review, stop: int | Leg) -> str:
+    if not isinstance(stop, Leg):
+        return review.topology.labels[stop]
+    return f"{' → '.join(review.topology.ends(stop.link))} (link {review.link_numbers[stop.link]})"
 
 
 def link_rows(review: Review) -> Rows:
@@ -44,6 +65,9 @@ def link_rows(review: Review) -> Rows:
         loads = [review.loads[when][link] for when in ("before", "after")]
         values = *topology.ends(link), capacity, topology.weights[link], *loads, *(loads / capacity)
         rows.append(dict(zip(COLUMNS["links"], values, strict=True), link=link))
+        if review.deployed is not None:
+            load = review.loads["deployed"][link]
+            rows[-1] |= {"load_deployed": load, "utilisation_deployed": load / capacity}
     return rows
 
 
@@ -85,8 +109,10 @@ def csv_files(review: Review) -> dict[str, bytes]:
             continue
         text = io.StringIO()
         writer = csv.writer(text, quoting=csv.QUOTE_ALL)
-        writer.writerow(COLUMNS[name])
-        writer.writerows([_inert(row[key]) for key in COLUMNS[name]] for row in rows_of(review))
+        rows = rows_of(review)
+        columns = [*COLUMNS[name], *(x for x in _FURTHER.get(name, ()) if rows and x in rows[0])]
+        writer.writerow(columns)
+        writer.writerows([_inert(row[key]) for key in columns] for row in rows)
         files[f"{name}.csv"] = text.getvalue().encode(errors="replace")
     return files
 

@@ -2,27 +2,42 @@
 
 from enero.search.candidates import best_route, max_gain
 from enero.search.incumbent import Incumbent, offer
-from enero.search.segments import NO_ROUTE
-from enero.search.state import State, apply, delta, deployed_route, has_room, route_of, set_prices
+from enero.search.segments import exists, is_same
+from enero.search.state import (
+    State,
+    apply,
+    delta,
+    deployed_route,
+    has_room,
+    note_move,
+    route_of,
+    set_prices,
+)
 from enero.search.stopping import Allowance
+from enero.search.team import Team
+from enero.support.activity import doing
 from enero.support.compiled import tight_kernel
 
 
-def descend(state: State, incumbent: Incumbent, bound: float, allowance: Allowance) -> None:
+def descend(team: Team, incumbent: Incumbent, bound: float, allowance: Allowance) -> None:
     """A change must gain more than a penalty. That falls from sweep to sweep, and the sharpness
     rises, so large gains are taken first."""
-    goal, count = incumbent.scalars["goal"][0], len(state.routes)
+    state, goal = team.leader, incumbent.scalars["goal"][0]
+    count, sharpest = len(state.routes), state.parameters.max_sharpness / bound
     # A penalty far above what the present tunnels gained would only take them out again.
     penalty = (state.mlu - bound) / max(state.count("changes") / 4, 10)
     sharpness, lowest, stalled = 0.0, state.mlu, 0
+
+    def is_done() -> bool:
+        doing(f"Searching, at an MLU of {incumbent.mlu:.4f}")
+        return offer(incumbent, state)
+
     while state.mlu > goal and penalty > 1e-9 * bound and stalled < 2:
-        sharpness = max(1.15 * sharpness, 4 / (state.mlu - bound))
-        sharpness, demand = min(sharpness, state.parameters.max_sharpness / bound), 0
-        while demand < count and state.mlu > goal:
-            if allowance.spent(state) >= 1:
-                return
-            demand = _sweep(state, goal, demand, allowance.next_stop(state), sharpness, penalty)
-            offer(incumbent, state)
+        sharpness = min(max(1.15 * sharpness, 4 / (state.mlu - bound)), sharpest)
+        if not team.sweep(
+            sweep_demands, count, allowance, goal, sharpness, penalty, is_done=is_done
+        ):
+            return
         penalty /= 2.5
         # A high penalty can hide gains, so only a sweep with next to none counts as stalled.
         free = 0.1 * penalty * count < state.mlu - bound
@@ -31,26 +46,29 @@ def descend(state: State, incumbent: Incumbent, bound: float, allowance: Allowan
 
 
 @tight_kernel
-def _sweep(
-    state: State, goal: float, start: int, until: int, sharpness: float, penalty: float
+def sweep_demands(
+    state: State, start: int, stride: int, until: int, goal: float, sharpness: float, penalty: float
 ) -> int:
     """Give each demand in turn its best route. `penalty` is in units of the MLU.
 
     Returns the next demand, when the work clock reaches `until` or the MLU reaches the goal.
     """
-    scalars, cost = state.scalars[0], penalty * sharpness * set_prices(state, sharpness)
-    for demand in range(start, len(state.routes)):
+    scalars, unit = state.scalars[0], sharpness * set_prices(state, sharpness)
+    for demand in range(start, len(state.routes), stride):
         if scalars.work >= until or scalars.level <= goal:
             return demand
         if not has_room(state, demand):
             continue
-        now, deployed, route = route_of(state, demand), deployed_route(state, demand), NO_ROUTE
-        needed = cost if now == deployed else 0.01 * cost
-        if now != deployed and delta(state, demand, deployed) < 0.5 * cost:
-            route = deployed
+        now, route, cost = route_of(state, demand), deployed_route(state, demand), penalty * unit
+        needed = cost if is_same(now, route) else 0.01 * cost
+        if not is_same(now, route) and delta(state, demand, route) < 0.5 * cost:
+            needed = -0.5 * cost
         elif max_gain(state, demand) > needed:
             route, _ = best_route(state, demand, needed)
-        if route != NO_ROUTE:
+        else:
+            continue
+        if exists(route):
+            note_move(state, demand, now, route, sharpness, -needed / unit)
             apply(state, demand, route)
-            cost = penalty * sharpness * set_prices(state, sharpness)
+            unit = sharpness * set_prices(state, sharpness)
     return len(state.routes)

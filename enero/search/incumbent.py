@@ -18,10 +18,16 @@ class Incumbent(NamedTuple):
     @classmethod
     def of(cls, state: State, goal: float) -> "Incumbent":
         """The state must be within the budget."""
-        rows = np.zeros((len(state.routes), 1 + MAX_SEGMENTS), np.int64)
+        rows = np.empty((len(state.routes), 1 + MAX_SEGMENTS), np.int64)
         incumbent = cls(np.array([(goal, np.inf, 0, 0)], _SCALARS), rows)
         offer(incumbent, state)
         return incumbent
+
+    @classmethod
+    def none(cls) -> "Incumbent":
+        """For a thread that is not the leader: it keeps nothing, and has no goal."""
+        scalars = np.array([(-np.inf, -np.inf, 0, 0)], _SCALARS)
+        return cls(scalars, np.zeros((0, 1 + MAX_SEGMENTS), np.int64))
 
     @property
     def mlu(self) -> float:
@@ -38,6 +44,7 @@ def offer(incumbent: Incumbent, state: State) -> bool:
     now, before = max(mlu, best.goal), max(best.mlu, best.goal)
     if now < before * (1 - 1e-10) or (now <= before and scalars.changes < best.changes):
         best.mlu, best.changes, best.count = mlu, scalars.changes, scalars.listed
+        scalars.work += scalars.listed // 2
         for slot in range(scalars.listed):
             set_move(incumbent.rows, slot, state.listed[slot], route_of(state, state.listed[slot]))
     return mlu <= best.goal

@@ -1,14 +1,17 @@
 """All that a search reads and never changes. Threads may share it."""
 
+from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
 
 from enero.network.constraints import Constraints
-from enero.network.paths import PathTable, Tunnels
+from enero.network.paths import PathTable
+from enero.network.shortest_paths import Adjacency
+from enero.network.tunnels import Leg, Pair, Split, Tunnels, Via, all_paths, joined, paths_of
 from enero.search.limits import Limits
 from enero.search.segments import EMPTY, MAX_SEGMENTS, Moves, Segments
-from enero.search.traffic import Traffic
+from enero.search.traffic import Shares, Traffic
 
 
 class Links(NamedTuple):
@@ -17,8 +20,7 @@ class Links(NamedTuple):
     igp_utilisation: np.ndarray  # with every demand of the search on its IGP route
     inverse_capacities: np.ndarray
     matrices: np.ndarray  # each link's column of `Traffic.profile`; empty for one matrix
-    tails: np.ndarray  # of the network's links alone
-    heads: np.ndarray
+    graph: Adjacency  # of the network's links alone
 
 
 class Instance(NamedTuple):
@@ -34,38 +36,69 @@ class Instance(NamedTuple):
         volumes: np.ndarray,
         deployed: Tunnels | None = None,
         constraints: Constraints | None = None,
+        adjacencies: bool = False,
+        splits: Shares | None = None,
     ) -> "Instance":
-        """A pinned demand is not part of the traffic, but of the load that the links start with."""
+        """A pinned demand is not part of the traffic, but of the load that the links start with.
+
+        Adjacency segments and long routes need `adjacencies`. A demand is split as `splits` says,
+        or else as it is deployed.
+        """
         movable = volumes if constraints is None else volumes * ~constraints.pinned
-        deployed = deployed or {}
-        fixed = constraints.fixed(deployed) if constraints else {}
-        segments, capacities = Segments.of(table), table.capacities
-        traffic = Traffic.of(movable, segments, len(capacities), deployed.keys() - fixed.keys())
+        fixed = constraints.fixed(deployed or {}) if constraints else {}
+        free = {pair: route for pair, route in (deployed or {}).items() if pair not in fixed}
+        adjacencies |= any(isinstance(x, Leg) for _, via, _ in all_paths(free) for x in via)
+        segments, capacities = Segments.of(table, adjacencies), table.capacities
+        splits = shares_of(free) | (splits or {})
+        traffic = Traffic.of(movable, segments, len(capacities), free, splits)
         utilisation = table.loads(volumes, fixed) / capacities
-        links = Links(utilisation, 1 / capacities, np.empty(0, np.int32), table.tails, table.heads)
+        graph = Adjacency.between(table.tails, table.heads, segments.node_count)
+        links = Links(utilisation, 1 / capacities, np.empty(0, np.int32), graph)
         return cls(segments, traffic, links, Limits.of(table, traffic[:2], constraints))
 
     def matrix(self) -> np.ndarray:
         """The volumes as [source, destination]."""
         volumes = np.zeros((self.segments.node_count,) * 2)
-        volumes[self.traffic.sources, self.traffic.destinations] = self.traffic.volumes
+        np.add.at(volumes, self.traffic[:2], self.traffic.volumes)
         return volumes
 
     def moves(self, tunnels: Tunnels) -> Moves:
+        """A route's paths go to the demand's shares in order, and its first to any left over."""
         if not tunnels:
             return np.empty((0, 1 + MAX_SEGMENTS), np.int64)
-        numbers = np.full((self.segments.node_count,) * 2, -1)
-        numbers[self.traffic.sources, self.traffic.destinations] = range(len(self.traffic.volumes))
-        rows = [
-            (numbers[pair], *self.segments.route((pair[0], *via, pair[1])))
-            for pair, via in tunnels.items()
-        ]
-        return np.array(rows, np.int64)
+        size = self.segments.node_count
+        keys = self.traffic.sources * size + self.traffic.destinations
+        order = np.argsort(keys, kind="stable")
+        wanted = [source * size + destination for source, destination in tunnels]
+        starts, stops = (np.searchsorted(keys[order], wanted, side) for side in ("left", "right"))
+        rows = []
+        for (pair, route), start, stop in zip(tunnels.items(), starts, stops, strict=True):
+            paths = paths_of(route)
+            for at, demand in enumerate(order[start:stop].tolist()):
+                via = paths[at if at < len(paths) else 0][0]
+                if self.traffic.shares[demand] and (via or len(paths) == 1):
+                    rows.append((demand, *self.segments.route(pair, via)))
+        return np.array(rows, np.int64).reshape(-1, 1 + MAX_SEGMENTS)
 
     def tunnels(self, moves: Moves) -> Tunnels:
-        sources, destinations = self.traffic.sources, self.traffic.destinations
-        return {
-            (int(sources[demand]), int(destinations[demand])): self.segments.midpoints(route)
-            for demand, *route in moves.tolist()
-            if route[1] != EMPTY
-        }
+        moves = moves[moves[:, 2] != EMPTY]
+        pairs = zip(*(ends[moves[:, 0]].tolist() for ends in self.traffic[:2]), strict=True)
+        vias, shares = (
+            map(self.segments.via, moves[:, 1:].tolist()),
+            self.traffic.shares[moves[:, 0]],
+        )
+        if (shares == 1).all():
+            return dict(zip(pairs, vias, strict=True))
+        paths: dict[Pair, dict[Via, float]] = defaultdict(lambda: defaultdict(float, {(): 1.0}))
+        for pair, via, share in zip(pairs, vias, shares.tolist(), strict=True):
+            paths[pair][via] += share
+            paths[pair][()] -= share
+        return {pair: route for pair, own in paths.items() if (route := joined(own))}
+
+
+def shares_of(tunnels: Tunnels) -> Shares:
+    return {
+        pair: tuple(share for _, share in route)
+        for pair, route in tunnels.items()
+        if isinstance(route, Split)
+    }

@@ -1,14 +1,24 @@
 """Which routes a demand may take. The search asks `permitted` about each tunnel."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from enero.network.constraints import Constraints
-from enero.network.paths import PathTable, Tunnels, adds_costed_out
-from enero.search.segments import EMPTY, MAX_SEGMENTS, Route, Segments, end_of
-from enero.support.compiled import inline_kernel
+from enero.network.paths import PathTable, adds_costed_out
+from enero.network.tunnels import Pair, Tunnels, Via, all_paths
+from enero.search.segments import (
+    EMPTY,
+    MAX_SEGMENTS,
+    Route,
+    Segments,
+    delay_of,
+    end_of,
+    start_of,
+)
+from enero.support.compiled import tight_kernel
+
+_ROUNDING = 1 + 1e-12  # lets a route of exactly the limit pass
 
 
 class Limits(NamedTuple):
@@ -16,8 +26,9 @@ class Limits(NamedTuple):
 
     costed_out: np.ndarray  # [link]
     barred: np.ndarray  # [node]: it may not be a midpoint
-    lengths: np.ndarray  # [segment]
+    lengths: np.ndarray  # [segment], in the IGP's terms
     longest: np.ndarray  # [demand]: the greatest length of its route
+    slowest: np.ndarray  # [demand]: the greatest delay
 
     @classmethod
     def of(
@@ -25,43 +36,48 @@ class Limits(NamedTuple):
     ) -> "Limits":
         """`ends` are the demands' sources and destinations."""
         if constraints is None:
-            return cls(table.costed_out, np.empty(0, bool), np.empty(0), np.empty(0))
-        # The margin lets a route of exactly the limit pass.
-        longest = table.distances[ends] * constraints.max_stretch * (1 + 1e-12)
-        barred = constraints.barred
-        return cls(table.costed_out, barred, table.distances.ravel(), np.minimum(longest, 1e300))
+            return cls(table.costed_out, np.empty(0, bool), *np.empty((3, 0)))
+        longest = np.minimum(table.distances[ends] * constraints.max_stretch * _ROUNDING, 1e300)
+        lengths = np.concatenate([table.distances.ravel(), table.link_lengths, [0.0]])
+        slowest = constraints.max_delay[ends] * _ROUNDING
+        return cls(table.costed_out, constraints.barred, lengths, longest, slowest)
 
-    def allow(self, segments: Segments, demand: int, stops: Sequence[int]) -> bool:
-        """`permitted`, for a route given by its source, midpoints and destination."""
-        igp, route = segments.route((stops[0], stops[-1]))[0], segments.route(stops)
-        return not any(map(len, self)) or permitted(self, segments, demand, igp, route)
+    def allow(self, segments: Segments, demand: int, pair: Pair, via: Via) -> bool:
+        if not via or not any(map(len, self)):
+            return True
+        return permitted(self, segments, demand, segments.route(pair)[0], segments.route(pair, via))
 
 
 def forbidden_tunnels(
     table: PathTable, tunnels: Tunnels, constraints: Constraints | None = None
 ) -> Tunnels:
-    ends = tuple(np.array(list(tunnels), np.int64).reshape(-1, 2).T)
-    limits, segments = Limits.of(table, ends, constraints), Segments.of(table)
+    if not tunnels or (constraints is None and not len(table.costed_out)):
+        return {}
+    ends = tuple(np.array(list(tunnels), np.int64).T)
+    limits, segments = Limits.of(table, ends, constraints), Segments.of(table, adjacencies=True)
+    demands = {pair: demand for demand, pair in enumerate(tunnels)}
     return {
-        pair: via
-        for demand, (pair, via) in enumerate(tunnels.items())
-        if not limits.allow(segments, demand, (pair[0], *via, pair[1]))
+        pair: tunnels[pair]
+        for pair, via, _ in all_paths(tunnels)
+        if not limits.allow(segments, demands[pair], pair, via)
     }
 
 
-@inline_kernel
+@tight_kernel
 def permitted(limits: Limits, segments: Segments, demand: int, igp: int, route: Route) -> bool:
     """`igp` is the demand's own segment, whose costed-out links it may keep using."""
-    if len(limits.costed_out):
-        for segment in route:
-            if adds_costed_out(segments, limits.costed_out, igp, segment):
-                return False
-    for position in range(MAX_SEGMENTS - 1 if len(limits.barred) else 0):
-        if route[position + 1] != EMPTY and limits.barred[end_of(segments, route[position])]:
-            return False
-    if not len(limits.longest):
-        return True
     length = 0.0
-    for segment in route:
-        length += limits.lengths[segment]
-    return length <= limits.longest[demand]
+    for position in range(MAX_SEGMENTS):
+        segment = route[position]
+        if segment == EMPTY:
+            break
+        if adds_costed_out(segments, limits.costed_out, igp, segment):
+            return False
+        if position and len(limits.barred):
+            node = start_of(segments, segment)
+            if limits.barred[node] and node != end_of(segments, igp):
+                return False
+        length += limits.lengths[segment] if len(limits.lengths) else 0.0
+    return not len(limits.longest) or (
+        length <= limits.longest[demand] and delay_of(segments, route) <= limits.slowest[demand]
+    )

@@ -6,16 +6,21 @@ from typing import NamedTuple
 class Parameters(NamedTuple):
     # Phases
     small_budget: int = 40  # within so many changes, descent finds nothing more, and is left out
+    quick_opening: float = 1e5  # the work of a first, quick try, which is all that most need
+    quick_descent: float = 1.5e6
     opening_budget: int = 28  # the largest moves, which are placed before descent
     opening_work: float = 2e6
     one_midpoint_share: float = 0.12  # of a phase's work, before second midpoints are allowed
     shrinking_share: float = 0.7  # of the usual work at most, however long the time limit
+    shrinking_ratio: float = 1.5  # times the work that reached the goal, with no time limit
+    least_shrinking: float = 1.5e5
     work_growth: float = 4.0  # from one repeat to the next, under a time limit
 
     # Candidates
     first_midpoints: int = 8  # the cheapest to reach, each of which is tried with every second one
 
     # Descent
+    bulk_work: float = 8e9
     max_sharpness: float = 3000.0  # times the bound
 
     # Ruin

@@ -1,6 +1,8 @@
 """What every method is given: an instance, a goal, a budget and a deadline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from enero.network.paths import PathTable
 from enero.search.instance import Instance
@@ -21,6 +23,9 @@ class Problem:
     max_tunnels: int  # the number of demands stands for no limit
     max_changes: int
     deployed: Moves
+    adjacent: bool = False  # whether routes may have adjacency segments
+    threads: int = 1
+    walls: np.ndarray | None = None  # [link]; see `balancing.py`
 
     @property
     def budget(self) -> int:
@@ -29,6 +34,9 @@ class Problem:
     def is_enough(self, mlu: float) -> bool:
         """Whether a method that has reached this MLU should stop."""
         return mlu <= self.goal or not self.deadline.seconds_left()
+
+    def until(self, deadline: Deadline) -> "Problem":
+        return replace(self, deadline=deadline)
 
     def new_state(self) -> State:
         return State.of(self.instance, self.seed, self.deployed)

@@ -1,11 +1,21 @@
-"""Removes the tunnels and second midpoints that the MLU does not need, or that exceed a limit."""
+"""Removes the tunnels and midpoints that the MLU does not need, or that exceed a limit."""
 
 import math
 
 import numpy as np
 
-from enero.search.candidates import by_midpoint
-from enero.search.segments import EMPTY, NO_ROUTE, Route, end_of, footprint, is_tunnel
+from enero.search.candidates import is_permitted
+from enero.search.segments import (
+    EMPTY,
+    Route,
+    count_segments,
+    exists,
+    footprint,
+    is_same,
+    is_tunnel,
+    over,
+    shortcut,
+)
 from enero.search.state import (
     State,
     apply,
@@ -29,33 +39,43 @@ def prune(state: State, max_changes: int, goal: float) -> None:
         for slot in range(scalars.listed - 1, -1, -1):
             demand = state.listed[slot]
             now, deployed = route_of(state, demand), deployed_route(state, demand)
+            is_new = not is_same(now, deployed)
             if not is_tunnel(now):
                 continue
-            may_change = now != deployed or scalars.changes < max_changes
-            if may_change and _try(state, demand, igp_route(state, demand), ceiling):
-                again = True
-            elif now != deployed and is_tunnel(deployed):
-                again |= _try(state, demand, deployed, ceiling)
-            for segment in now[:2]:  # either of two midpoints may do alone
-                if route_of(state, demand) == now != deployed and now[2] != EMPTY:
-                    route = by_midpoint(state, demand, end_of(state.segments, segment))
-                    again |= route != NO_ROUTE and _try(state, demand, route, ceiling)
+            may_change = is_new or scalars.changes < max_changes
+            is_simpler = may_change and _try(state, demand, igp_route(state, demand), ceiling)
+            if is_new and is_tunnel(deployed) and not is_simpler:
+                is_simpler = _try(state, demand, deployed, ceiling)
+            # Leave out one midpoint, or put a node segment in an adjacency segment's place.
+            for start in range(count_segments(now) - 1 if is_new else 0):
+                for stop in range(start + 2, start + (now[start] < over(state.segments, 0)), -1):
+                    route = shortcut(state.segments, now, start, stop)
+                    if not is_simpler and exists(route) and is_permitted(state, demand, route):
+                        is_simpler = _try(state, demand, route, ceiling)
+            again |= is_simpler
+
+
+@tight_kernel
+def fits(state: State, demand: int, route: Route, ceiling: float) -> bool:
+    """Whether no link of the route would pass the ceiling. The demand must be off the network."""
+    shift(state, demand, route, 1.0)
+    highest = -np.inf
+    for position in range(count_segments(route)):
+        for entry in footprint(state.segments, route[position]):
+            highest = max(highest, state.utilisation[state.segments.links[entry]])
+    shift(state, demand, route, -1.0)
+    return highest <= ceiling
 
 
 @tight_kernel
 def _try(state: State, demand: int, route: Route, ceiling: float) -> bool:
-    """Make the move if no link then passes the ceiling."""
-    now, fits = route_of(state, demand), True
+    now = route_of(state, demand)
     shift(state, demand, now, -1.0)
-    shift(state, demand, route, 1.0)
-    for segment in route:
-        for entry in footprint(state.segments, segment):
-            fits &= state.utilisation[state.segments.links[entry]] <= ceiling
-    shift(state, demand, route, -1.0)
+    is_possible = fits(state, demand, route, ceiling)
     shift(state, demand, now, 1.0)
-    if fits:
+    if is_possible:
         apply(state, demand, route)
-    return fits
+    return is_possible
 
 
 def remove_surplus(state: State, max_tunnels: int) -> None:

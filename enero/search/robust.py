@@ -4,15 +4,21 @@ Each round searches on the active links, then measures its plan in every scenari
 measurements choose the result.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
+
+from enero.network.tunnels import Pair, Split, Tunnels, Via
+from enero.search.balancing import with_walls
 from enero.search.problem import Problem
 from enero.search.scenarios import Down, OutOfTimeError, Peaks, Scenarios
 from enero.search.segments import Moves
 from enero.search.solve import search
 from enero.search.state import restore
 from enero.search.stopping import WORK_A_SECOND, longest_work
+from enero.search.traffic import Shares
 
 _MOST_ROUNDS = 25
 _MOST_LEVELS, _CLOSE_LEVELS = 8, 1.005
@@ -39,6 +45,38 @@ def robust_search(
     if rounds.peaks is None:
         raise OutOfTimeError
     return rounds.moves, rounds.peaks
+
+
+def keeping_scenarios(
+    change: Callable[[Callable[[Shares], Problem], Tunnels], Tunnels],
+    problem_with: Callable[[Shares], Problem],
+    tunnels: Tunnels,
+    scenarios: Scenarios,
+    worst_failure: float,
+) -> tuple[Tunnels, Peaks]:
+    """Make a change that raises no active link too far, again until that holds for every link.
+
+    Failing that, the tunnels stay as they are.
+    """
+    before = scenarios.measure(tunnels)
+    weight = before.intact_mlu / worst_failure if worst_failure else 1.0
+    scenarios.activate(before, weight)
+
+    def in_scenarios(splits: Shares) -> Problem:
+        problem = problem_with(splits)
+        extended = replace(problem, instance=scenarios.extended(problem.instance, 1.0))
+        return with_walls(extended, np.where(scenarios.in_failures, worst_failure, np.inf))
+
+    for _ in range(_MOST_ROUNDS):
+        if (changed := change(in_scenarios, tunnels)) == tunnels:
+            break
+        peaks = scenarios.measure(changed)
+        is_safe = peaks.failed_mlu <= worst_failure * PROTECTED and not peaks.dropping
+        if is_safe and peaks.intact_mlu <= before.intact_mlu * PROTECTED:
+            return changed, peaks
+        if not scenarios.activate(peaks, weight):
+            break
+    return tunnels, before
 
 
 class _Rounds:
@@ -157,14 +195,14 @@ class _Rounds:
             self._rank, self.moves, self.peaks = rank, moves, peaks
         return moves, peaks
 
-    def _before_bridge(
-        self, bridge: Down, pair: tuple[int, int], via: tuple[int, ...]
-    ) -> tuple[int, ...]:
+    def _before_bridge(self, bridge: Down, pair: Pair, route: Via | Split) -> Via:
         """The midpoints, with the second moved to the near end of the link that cuts it off.
 
         Such a tunnel loads the same links, but for those beyond that bridge. Empty if not allowed.
         """
         table, (segments, traffic, _, limits) = self._problem.table, self._problem.instance
+        if not (via := tuple(x for x in route if isinstance(x, int))) or via != route or via[2:]:
+            return ()
         distances = table.distances[via[0]]
         near = int(min(table.tails[list(bridge)], key=distances.__getitem__))
         if near == pair[0] or distances[near] >= distances[via[-1]]:
@@ -172,5 +210,5 @@ class _Rounds:
         safer = via[:1] if near in (via[0], pair[1]) else (via[0], near)
         demand = ((traffic.sources == pair[0]) & (traffic.destinations == pair[1])).argmax()
         is_routed = table.distances[safer[-1], pair[1]] < float("inf")
-        allowed = is_routed and limits.allow(segments, int(demand), (pair[0], *safer, pair[1]))
+        allowed = is_routed and limits.allow(segments, int(demand), pair, safer)
         return safer if allowed else ()

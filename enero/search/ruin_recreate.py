@@ -5,11 +5,21 @@ finds the lowest MLU for a budget, and the smallest budget for an MLU.
 """
 
 import numpy as np
-from numba import boolean, int64
+from numba import int64
 
 from enero.search.candidates import best_route, by_midpoint, max_gain
 from enero.search.incumbent import Incumbent, offer
-from enero.search.segments import NO_ROUTE, Route, footprint, is_tunnel, route_in, set_move
+from enero.search.segments import (
+    NO_ROUTE,
+    Route,
+    count_segments,
+    exists,
+    footprint,
+    is_same,
+    is_tunnel,
+    route_in,
+    set_move,
+)
 from enero.search.state import (
     State,
     apply,
@@ -19,15 +29,19 @@ from enero.search.state import (
     has_room,
     igp_route,
     mlu_of,
+    note_move,
     route_of,
     set_prices,
+    soft_mlu,
     within_budget,
 )
-from enero.support.compiled import inline_kernel, tight_kernel
+from enero.support.compiled import tight_kernel
 
 
 @tight_kernel
-def ruin_and_recreate(state: State, incumbent: Incumbent, until: int, heat: float) -> bool:
+def ruin_and_recreate(
+    state: State, incumbent: Incumbent, until: int, heat: float, shrinks: bool
+) -> bool:
     """Repeat until the work clock reaches `until`. False where nothing is left to improve.
 
     `heat` scales the temperature, and falls from 1 to 0 over a phase.
@@ -36,27 +50,41 @@ def ruin_and_recreate(state: State, incumbent: Incumbent, until: int, heat: floa
     while scalars.work < until:
         scalars.undoable = 0
         sharpness = _sharpness(state, parameters.sharpness)
-        before = _soft_mlu(state, sharpness)
+        before = soft_mlu(state, sharpness)
         reached = offer(incumbent, state)
-        set_prices(state, _sharpness(state, parameters.sharpness))
+        if reached and not shrinks:
+            return False
         if reached:
             scalars.max_changes = scalars.changes - 1
-            if not _remove_one(state, parameters.shrinking_sample, boolean(True), int64(-1)):
+            if not _remove_one(state, parameters.shrinking_sample, True, -1):
                 return False
             continue
         _ruin(state)
         _recreate(state, incumbent)
         tolerance = -parameters.temperature * heat * scalars.typical_gain * np.log(1 - draw(state))
-        if (
-            _soft_mlu(state, sharpness) > before + tolerance
-            and mlu_of(state) > incumbent.scalars[0].goal
-        ):
+        rise = soft_mlu(state, sharpness) - before
+        if rise > tolerance and mlu_of(state) > incumbent.scalars[0].goal:
             for row in range(scalars.undoable - 1, -1, -1):
                 apply(state, state.undo_log[row, 0], route_in(state.undo_log, row))
+        elif len(state.notes.moves) and abs(rise) > 1e-13:
+            _note_moves(state, sharpness, max(rise, 0.5 * rise))
     return True
 
 
-@inline_kernel
+@tight_kernel
+def _note_moves(state: State, sharpness: float, allowed: float) -> None:
+    """Each move's new route is the old one of the demand's next move, or else its present one."""
+    log, count = state.undo_log, state.scalars[0].undoable
+    for row in range(count):
+        demand, new = log[row, 0], route_of(state, log[row, 0])
+        for later in range(count - 1, row, -1):
+            new = route_in(log, later) if log[later, 0] == demand else new
+        note_move(
+            state, demand, route_in(log, row), new, sharpness if row == count - 1 else -1.0, allowed
+        )
+
+
+@tight_kernel
 def _ruin(state: State) -> None:
     link = _busy_link(state)
     for turn in range(1 + int(draw(state) * state.parameters.max_removed)):
@@ -65,7 +93,7 @@ def _ruin(state: State) -> None:
         _remove_one(state, sample, turn == 0 or draw(state) < 0.5, crossing)
 
 
-@inline_kernel
+@tight_kernel
 def _recreate(state: State, incumbent: Incumbent) -> None:
     removed = state.scalars[0].undoable
     sharpness = state.parameters.sharpness * np.exp(2 * draw(state) - 1)
@@ -76,7 +104,7 @@ def _recreate(state: State, incumbent: Incumbent) -> None:
             break
 
 
-@inline_kernel
+@tight_kernel
 def _remove_one(state: State, sample: int, to_deployed: bool, crossing: int) -> bool:
     """Send the least useful of a sample of demands back to its deployed route, or to the IGP's.
 
@@ -88,9 +116,9 @@ def _remove_one(state: State, sample: int, to_deployed: bool, crossing: int) -> 
     for turn in range(count if crossing < 0 else min(count, 200)):
         demand = state.listed[(offset + turn) % count]
         route = deployed_route(state, demand) if to_deployed else igp_route(state, demand)
-        if route == route_of(state, demand) or not within_budget(state, demand, route):
+        if is_same(route, route_of(state, demand)) or not within_budget(state, demand, route):
             continue
-        if crossing >= 0 and not _crosses(state, demand, crossing):
+        if crossing >= 0 and not crosses(state, demand, crossing):
             continue
         change = delta(state, demand, route)
         if change < lowest:
@@ -103,7 +131,7 @@ def _remove_one(state: State, sample: int, to_deployed: bool, crossing: int) -> 
     return best_demand >= 0
 
 
-@inline_kernel
+@tight_kernel
 def _perturb(state: State) -> None:
     """Move a large demand off a busy link at any price. The moves that follow may make room."""
     sharpness = _sharpness(state, state.parameters.sharpness)
@@ -117,13 +145,13 @@ def _perturb(state: State) -> None:
     if not has_room(state, demand):
         return
     route = by_midpoint(state, demand, int(draw(state) * state.segments.node_count))
-    if draw(state) < 0.6 or route == NO_ROUTE:
+    if draw(state) < 0.6 or not exists(route):
         route, _ = best_route(state, demand, -1e300)
-    if route != NO_ROUTE and within_budget(state, demand, route):
+    if exists(route) and within_budget(state, demand, route):
         _apply_and_log(state, demand, route)
 
 
-@inline_kernel
+@tight_kernel
 def _add_one(state: State, removed: int, sharpness: float) -> bool:
     """Make the best move among the demands just removed and the largest on a busy link."""
     scalars, most = state.scalars[0], state.parameters.demands_tried
@@ -149,36 +177,31 @@ def _add_one(state: State, removed: int, sharpness: float) -> bool:
             continue
         tried += position > start
         route, gain = best_route(state, demand, best_gain)
-        if route != NO_ROUTE:
+        if exists(route):
             best_demand, best, best_gain = demand, route, gain
     if best_demand >= 0:
         gained = best_gain / (potential * scalars.sharpness)
+        gained = min(gained, 30 * scalars.typical_gain)  # a settled link's would swamp all
         scalars.typical_gain += 0.02 * (gained - scalars.typical_gain)
         _apply_and_log(state, best_demand, best)
     return best_demand >= 0
 
 
-@inline_kernel
+@tight_kernel
 def _apply_and_log(state: State, demand: int, route: Route) -> None:
     set_move(state.undo_log, state.scalars[0].undoable, demand, route_of(state, demand))
     state.scalars[0].undoable += 1
     apply(state, demand, route)
 
 
-@inline_kernel
+@tight_kernel
 def _sharpness(state: State, factor: float) -> float:
     """Smaller moves need a sharper potential to be told apart."""
     mlu = mlu_of(state)
     return factor / mlu * (0.01 * mlu / max(state.scalars[0].typical_gain, 1e-5 * mlu)) ** 0.7
 
 
-@inline_kernel
-def _soft_mlu(state: State, sharpness: float) -> float:
-    """The potential on the scale of the MLU."""
-    return np.log(set_prices(state, sharpness)) / sharpness + state.scalars[0].level
-
-
-@inline_kernel
+@tight_kernel
 def _busy_link(state: State) -> int:
     """A link at random, in proportion to the square of its price."""
     total = 0.0
@@ -192,10 +215,11 @@ def _busy_link(state: State) -> int:
     return len(state.prices) - 1
 
 
-@inline_kernel
-def _crosses(state: State, demand: int, link: int) -> bool:
-    for segment in route_of(state, demand):
-        for entry in footprint(state.segments, segment):
+@tight_kernel
+def crosses(state: State, demand: int, link: int) -> bool:
+    route = route_of(state, demand)
+    for position in range(count_segments(route)):
+        for entry in footprint(state.segments, route[position]):
             state.scalars[0].work += 1
             if state.segments.links[entry] == link:
                 return True

@@ -13,9 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from enero.network.outages import PlannedTraffic
+from enero.network.forwarding import PlannedTraffic
 from enero.network.rerouting import Rerouting, ShortestPaths
-from enero.network.topology import Topology, Tunnels
+from enero.network.topology import Topology
+from enero.network.tunnels import Tunnels
 from enero.search.instance import Instance, Links
 from enero.search.segments import Segments, footprint
 from enero.search.traffic import Traffic, index_crossings
@@ -83,6 +84,11 @@ class Scenarios:
     def measure(self, tunnels: Tunnels) -> Peaks:
         return self._measure(self._fixed | tunnels) if self._fixed or tunnels else self.igp
 
+    @property
+    def in_failures(self) -> np.ndarray:
+        """[active link]"""
+        return np.array([bool(scenario.down) for scenario, _ in self._active])
+
     def activate(self, peaks: Peaks, failure_weight: float) -> int:
         """Add the links that matter to a plan, and count the new ones.
 
@@ -111,24 +117,33 @@ class Scenarios:
         weights = [failure_weight if scenario.down else 1.0 for scenario, _ in self._active]
         capacities = self._topology.capacities[[link for _, link in self._active]] / weights
         further = [self._footprints[each.down, link] for each, link in list(self._active)[count:]]
+        if further and len(segments.first) > (adjacencies := segments.node_count**2):
+            own = ([adjacencies + link] for _, link in list(self._active)[count:])
+            further = [
+                (np.append(x, id), np.append(y, 1.0))
+                for (x, y), id in zip(further, own, strict=True)
+            ]
         if further:
             ids, shares = map(np.concatenate, zip(*further, strict=True))
             owners = np.repeat(np.arange(count, len(capacities)), [len(x) for x, _ in further])
-            segments = Segments(*_with_entries(segments, ids, owners, shares), segments.node_count)
+            segments = Segments(*with_entries(segments, ids, owners, shares), *segments[4:])
         if len(limits.costed_out):
             limits = limits._replace(costed_out=np.pad(limits.costed_out, (0, len(further))))
-        sources, destinations, volumes, _, _, profile = traffic
+        sources, destinations, profile = traffic.sources, traffic.destinations, traffic.profile
         columns = links.matrices
         if self._by_pair.shape[2] > 1:
             used, columns = np.unique(
                 [each.matrix for each, _ in self._active], return_inverse=True
             )
             profile = self._by_pair[sources[:, None], destinations[:, None], used]
-            profile = np.ascontiguousarray(profile / np.maximum(volumes, 1e-300)[:, None])
+            peaks = self._by_pair[sources, destinations].max(axis=1, keepdims=True)
+            profile = np.ascontiguousarray(profile / np.maximum(peaks, 1e-300))
         crossings = index_crossings(segments, sources, destinations, len(capacities))
         utilisation = np.array(list(self._active.values())) / capacities
-        links = Links(utilisation, 1 / capacities, columns.astype(np.int32), *links[-2:])
-        return Instance(segments, Traffic(*traffic[:3], *crossings, profile), links, limits)
+        links = Links(utilisation, 1 / capacities, columns.astype(np.int32), links.graph)
+        return Instance(
+            segments, Traffic(*traffic[:3], *crossings, traffic.shares, profile), links, limits
+        )
 
     def _measure(self, tunnels: Tunnels) -> Peaks:
         started, highest, matrices = time.perf_counter(), [], []
@@ -161,7 +176,7 @@ class Scenarios:
 
 
 @kernel
-def _with_entries(
+def with_entries(
     segments: Segments, ids: np.ndarray, links: np.ndarray, shares: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """The footprints, where the segment `ids[i]` also puts `shares[i]` on `links[i]`."""

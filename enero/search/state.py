@@ -4,10 +4,10 @@ The MLU is flat under most moves, so moves are judged by a smooth potential with
 minimum: Σ exp(sharpness × (utilisation − level)). A link's price is its term of that sum.
 """
 
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from numba import int64
 
 from enero.search.instance import Instance, Links
 from enero.search.limits import Limits
@@ -19,13 +19,19 @@ from enero.search.segments import (
     Route,
     Segments,
     between,
+    count_segments,
     footprint,
+    is_same,
     is_tunnel,
     route_in,
+    route_of_segments,
+    set_move,
+    set_route,
 )
 from enero.search.traffic import Traffic
 from enero.support.compiled import inline_kernel, tight_kernel
 from enero.support.numerics import fast_exp, random_state, uniform
+from enero.support.structs import Struct
 
 # Kernels cannot assign to a tuple's field, so the state's numbers are one record of an array.
 _SCALARS = np.dtype(
@@ -36,17 +42,49 @@ _SCALARS = np.dtype(
         ("max_tunnels", np.int64),  # the budget, which phases of the search change
         ("max_changes", np.int64),
         ("max_midpoints", np.int64),
+        ("adjacent", np.int64),  # whether new routes may have adjacency segments
+        ("touches", np.int64),  # moves since a team's states were last alike
+        ("noted", np.int64),  # rows in use of `notes`
         ("undoable", np.int64),  # rows in use of `undo_log`
         ("work", np.int64),  # footprint entries read: a clock that is the same on every machine
         ("random", np.uint64),
         ("sharpness", np.float64),
         ("level", np.float64),  # the MLU when prices were last set
         ("typical_gain", np.float64),  # what an added tunnel usually takes off the MLU
+        ("present", np.float64),  # while a demand's routes are compared: the cost of its own
+        ("to_beat", np.float64),
     ]
 )
+_MOST_NOTES = 32768
 
 
-class State(NamedTuple):
+class Scratch(NamedTuple):
+    costs: np.ndarray  # [count of segments, node]
+    origins: np.ndarray
+    path: np.ndarray
+    keys: np.ndarray  # of a heap
+    nodes: np.ndarray
+
+    @classmethod
+    def of(cls, segments: Segments) -> "Scratch":
+        shape, heap = (MAX_SEGMENTS + 1, segments.node_count), len(segments.tails) + 1
+        by_node = np.empty(shape), np.empty(shape, np.int64), np.empty(shape[1], np.int64)
+        return cls(*by_node, np.empty(heap), np.empty(heap, np.int64))
+
+
+class Notes(NamedTuple):
+    """The moves that a thread made, for its team's leader. A leader has no room for any."""
+
+    moves: np.ndarray  # the demand, its old route and its new one
+    terms: np.ndarray  # as `note_move` takes them
+
+    @classmethod
+    def of(cls, rows: int) -> "Notes":
+        return cls(np.empty((rows, 1 + 2 * MAX_SEGMENTS), np.int64), np.empty((rows, 2)))
+
+
+@dataclass(frozen=True, eq=False)
+class State(Struct):
     """It belongs to one thread: even `delta` writes to it."""
 
     segments: Segments
@@ -60,8 +98,10 @@ class State(NamedTuple):
     deployed: np.ndarray  # [demand, segment]
     listed: np.ndarray  # begins with every demand that has a tunnel now, or had one deployed
     slots: np.ndarray  # each demand's place in `listed`, or -1
+    touched: np.ndarray  # the demands of the latest moves
     undo_log: Moves
-    scratch: np.ndarray  # [2, node]
+    scratch: Scratch
+    notes: Notes
     scalars: np.ndarray
 
     @classmethod
@@ -74,7 +114,7 @@ class State(NamedTuple):
     ) -> "State":
         """Starts on the deployed routes, which by default are the IGP's, with no budget."""
         segments, traffic, links, _ = instance
-        routes = np.zeros((count := len(traffic.volumes), MAX_SEGMENTS), np.int64)
+        routes = np.full((count := len(traffic.volumes), MAX_SEGMENTS), EMPTY)
         routes[:, 0] = traffic.sources * segments.node_count + traffic.destinations
         state = cls(
             *instance,
@@ -85,8 +125,10 @@ class State(NamedTuple):
             routes.copy(),
             np.zeros(count, np.int64),
             np.full(count, -1, np.int64),
+            np.empty(_MOST_NOTES, np.int64),
             np.zeros((parameters.max_moves, 1 + MAX_SEGMENTS), np.int64),
-            np.zeros((2, segments.node_count)),
+            Scratch.of(segments),
+            Notes.of(0),
             np.zeros(1, _SCALARS),
         )
         state.set(max_tunnels=count, max_changes=count, max_midpoints=1)
@@ -96,6 +138,16 @@ class State(NamedTuple):
             state.set(changes=len(deployed))
             restore(state, deployed)
         return state
+
+    def copy(self, number: int) -> "State":
+        """For another thread, with other random numbers."""
+        own = "utilisation", "prices", "routes", "listed", "slots", "touched", "undo_log", "scalars"
+        arrays = {name: getattr(self, name).copy() for name in own}
+        other = replace(
+            self, **arrays, scratch=Scratch.of(self.segments), notes=Notes.of(_MOST_NOTES)
+        )
+        other.set(random=random_state(self.count("random") + number))
+        return other
 
     @property
     def mlu(self) -> float:
@@ -114,7 +166,7 @@ class State(NamedTuple):
         return np.column_stack([listed, self.routes[listed]])
 
 
-@inline_kernel
+@tight_kernel
 def delta(state: State, demand: int, route: Route) -> float:
     """The change in the potential that `apply` would make.
 
@@ -127,18 +179,27 @@ def delta(state: State, demand: int, route: Route) -> float:
     return change
 
 
-@inline_kernel
+@tight_kernel
 def apply(state: State, demand: int, route: Route) -> None:
     """Move the demand to the route. The caller sees to the limits and the budget."""
-    scalars = state.scalars[0]
-    old = route_of(state, demand)
-    deployed = deployed_route(state, demand)
-    shift(state, demand, old, -1.0)
+    shift(state, demand, route_of(state, demand), -1.0)
     shift(state, demand, route, 1.0)
-    for position in range(MAX_SEGMENTS):
-        state.routes[demand, position] = route[position]
+    assign(state, demand, route)
+
+
+@tight_kernel
+def assign(state: State, demand: int, route: Route) -> None:
+    """All of a move but its load."""
+    scalars, old, deployed = (
+        state.scalars[0],
+        route_of(state, demand),
+        deployed_route(state, demand),
+    )
+    set_route(state.routes, demand, route)
+    state.touched[scalars.touches % len(state.touched)] = demand
+    scalars.touches += 1
     scalars.tunnels += int(is_tunnel(route)) - int(is_tunnel(old))
-    scalars.changes += int(route != deployed) - int(old != deployed)
+    scalars.changes += int(is_same(old, deployed)) - int(is_same(route, deployed))
     belongs, slot = is_tunnel(route) or is_tunnel(deployed), state.slots[demand]
     if belongs and slot < 0:
         state.listed[scalars.listed], state.slots[demand] = demand, scalars.listed
@@ -159,7 +220,7 @@ def restore(state: State, moves: Moves) -> None:
         apply(state, moves[row, 0], route_in(moves, row))
 
 
-@inline_kernel
+@tight_kernel
 def set_prices(state: State, sharpness: float) -> float:
     """Price every link, so that the busiest has the price 1. Returns the potential."""
     scalars, total = state.scalars[0], 0.0
@@ -169,6 +230,28 @@ def set_prices(state: State, sharpness: float) -> float:
         total += state.prices[link]
     scalars.work += 4 * len(state.prices)
     return total
+
+
+@tight_kernel
+def soft_mlu(state: State, sharpness: float) -> float:
+    """The potential on the scale of the MLU."""
+    return np.log(set_prices(state, sharpness)) / sharpness + state.scalars[0].level
+
+
+@tight_kernel
+def note_move(
+    state: State, demand: int, old: Route, new: Route, sharpness: float, allowed: float
+) -> None:
+    """The leader is to keep it if the soft MLU rises by at most `allowed`.
+
+    With no sharpness, that is the highest MLU instead. A negative one leaves it to the next move.
+    """
+    row, notes = state.scalars[0].noted, state.notes
+    if row < len(notes.moves):
+        set_move(notes.moves[:, : 1 + MAX_SEGMENTS], row, demand, old)
+        set_route(notes.moves, row, new)
+        notes.terms[row, 0], notes.terms[row, 1] = sharpness, allowed
+        state.scalars[0].noted += 1
 
 
 @inline_kernel
@@ -184,17 +267,17 @@ def deployed_route(state: State, demand: int) -> Route:
 @inline_kernel
 def igp_route(state: State, demand: int) -> Route:
     source, destination = state.traffic.sources[demand], state.traffic.destinations[demand]
-    return between(state.segments, source, destination), int64(EMPTY), int64(EMPTY)
+    return route_of_segments(between(state.segments, source, destination), EMPTY, EMPTY)
 
 
-@inline_kernel
+@tight_kernel
 def within_budget(state: State, demand: int, route: Route) -> bool:
     """Whether the move keeps to the budget, or nears it. A route need not be a real one."""
     scalars = state.scalars[0]
     now = route_of(state, demand)
     deployed = deployed_route(state, demand)
     adds_tunnel = is_tunnel(route) and not is_tunnel(now)
-    adds_change = route != deployed and now == deployed
+    adds_change = is_same(now, deployed) and not is_same(route, deployed)
     return not (adds_tunnel and scalars.tunnels >= scalars.max_tunnels) and not (
         adds_change and scalars.changes >= scalars.max_changes
     )
@@ -203,10 +286,10 @@ def within_budget(state: State, demand: int, route: Route) -> bool:
 @inline_kernel
 def has_room(state: State, demand: int) -> bool:
     """Whether the budget allows the demand a new tunnel."""
-    return within_budget(state, demand, (int64(-1), int64(-1), int64(-1)))
+    return within_budget(state, demand, route_of_segments(-2, -2, -2))
 
 
-@inline_kernel
+@tight_kernel
 def mlu_of(state: State) -> float:
     highest = 0.0
     for link in range(len(state.utilisation)):
@@ -228,11 +311,12 @@ def added_utilisation(state: State, demand: int, entry: int, volume: float) -> f
     return volume * state.segments.shares[entry] * state.links.inverse_capacities[link]
 
 
-@inline_kernel
+@tight_kernel
 def shift(state: State, demand: int, route: Route, sign: float) -> None:
     """Put the demand's load on a route or, with a negative sign, take it off."""
     volume = sign * state.traffic.volumes[demand]
-    for segment in route:
+    for position in range(count_segments(route)):
+        segment = route[position]
         for entry in footprint(state.segments, segment):
             link = state.segments.links[entry]
             state.utilisation[link] += added_utilisation(state, demand, entry, volume)
@@ -240,13 +324,12 @@ def shift(state: State, demand: int, route: Route, sign: float) -> None:
             state.scalars[0].work += 2
 
 
-@inline_kernel
+@tight_kernel
 def route_cost(state: State, demand: int, route: Route, sign: float) -> float:
     """The change in the potential that `shift` would make."""
     cost, volume = 0.0, sign * state.traffic.volumes[demand]
-    for segment in route:
-        if segment != EMPTY:
-            cost += segment_cost(state, demand, segment, volume, np.inf)
+    for position in range(count_segments(route)):
+        cost += segment_cost(state, demand, route[position], volume, np.inf)
     return cost
 
 

@@ -17,6 +17,7 @@ from enero.search.instance import Instance
 
 WORK_A_SECOND = 1e8  # roughly; it only sizes slices and rounds
 _SHORTEST_SLICE, _LONGEST_SLICE = 20_000, 3_000_000
+_LONGEST_SHARED_SLICE = 1_000_000
 
 
 @dataclass
@@ -88,10 +89,11 @@ class Allowance:
         worked = (state.count("work") - self.first_work) / self.work
         return min(max(worked, (time.perf_counter() - self.started) / self.seconds), 1.0)
 
-    def next_stop(self, state: Working, slices: int = 32) -> int:
-        """The work clock at the end of the next slice."""
-        size = min(self.work, self.seconds * WORK_A_SECOND) / slices
-        return state.count("work") + int(min(max(size, _SHORTEST_SLICE), _LONGEST_SLICE))
+    def next_stop(self, state: Working, slices: int = 32, threads: int = 1) -> int:
+        """The work clock at the end of the next slice. Threads must meet often to stay alike."""
+        size = min(self.work, self.seconds * WORK_A_SECOND) / slices / threads
+        longest = _LONGEST_SLICE if threads == 1 else _LONGEST_SHARED_SLICE
+        return state.count("work") + int(min(max(size, _SHORTEST_SLICE), longest))
 
     def share(self, state: Working, share: float, most_work: float = math.inf) -> "Allowance":
         """That share of what is left, starting now."""
@@ -104,7 +106,7 @@ class Allowance:
 
 def usual_work(instance: Instance) -> float:
     """The effort where no time limit is given: about 20 ms up to 100 links, and 4 s at most."""
-    nodes, links = instance.segments.node_count, len(instance.links.tails)
+    nodes, links = instance.segments.node_count, len(instance.segments.tails)
     work = min(3.3e6 * max(links / 100, 1) ** 2.1 * max(nodes / 110, 1) ** 1.2, 6e8)
     return work * (len(instance.links.igp_utilisation) / links)  # scenarios add work
 
@@ -112,7 +114,7 @@ def usual_work(instance: Instance) -> float:
 def longest_work(instance: Instance) -> float:
     """The same where the goal is hard to reach. Small networks stay within 50 ms even then."""
     usual = usual_work(instance)
-    return usual if len(instance.links.tails) <= 100 else max(1.6 * usual, 5e7)
+    return 1.7 * usual if len(instance.segments.tails) <= 100 else max(1.6 * usual, 5e7)
 
 
 def allow(state: Working, deadline: Deadline, work: float) -> Allowance:

@@ -1,6 +1,7 @@
 """The decorator for numba kernels: compiled once, then loaded from disk.
 
-Kernels wrap constant arguments in `int64(...)`, or numba would compile the callee once a value.
+numba optimises each function and makes machine code of it, and then does so again within each
+caller. Here a kernel that another one calls is only translated, so that is done once.
 """
 
 import hashlib
@@ -9,12 +10,21 @@ import os
 import sys
 import tempfile
 from collections.abc import Callable
-from functools import cache
+from functools import cache, wraps
 from numbers import Number
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba import types
+from numba.core import event
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import lower_builtin
+
+from enero.support.activity import count_compiling
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -47,14 +57,71 @@ def inline_kernel(function: Function) -> Function:
 
 
 def _compile(function: Function, **options: Any) -> Function:
-    chosen = numba.config.CACHE_DIR
     options.setdefault("_nrt", True)  # or a tight caller would pass its own setting on
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        compiled = numba.njit(cache=_choose_cache(function), **options)(function)
-    finally:
-        numba.config.CACHE_DIR = chosen
-    return cast(Function, compiled)
+    options |= {"error_model": "numpy", "no_cfunc_wrapper": True}
+    _stamp(function)  # now, while the module's names are its imports and constants
+
+    @cache
+    def entry() -> Any:
+        chosen = numba.config.CACHE_DIR
+        try:
+            return numba.njit(cache=_choose_cache(function), nogil=True, **options)(function)
+        finally:
+            numba.config.CACHE_DIR = chosen
+
+    @wraps(function)
+    def call(*arguments: Any) -> Any:
+        return entry()(*arguments)
+
+    _let_kernels_call(call, function, options)
+    return cast(Function, call)
+
+
+class _Watcher(event.Listener):
+    def on_start(self, _: object) -> None:
+        count_compiling(1)
+
+    def on_end(self, _: object) -> None:
+        count_compiling(-1)
+
+
+event.register("numba:compile", _Watcher())
+
+
+class _Translation(JITCodeLibrary):
+    """Code that is only ever linked into other code."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
+def _let_kernels_call(name: Callable[..., Any], function: Any, options: dict[str, Any]) -> None:
+    @cache
+    def translated(arguments: tuple) -> Any:
+        flags, target = Flags(), cpu_target.target_context
+        cpu_target.options.parse_as_flags(flags, options | {"nopython": True})
+        flags.no_compile = flags.no_cpython_wrapper = True
+        library = _Translation(target.codegen(), function.__qualname__)
+        typing = cpu_target.typing_context
+        return compile_extra(typing, target, function, arguments, None, flags, {}, library)
+
+    class Typing(AbstractTemplate):
+        key = staticmethod(name)
+
+        def generic(self, arguments: tuple, _: dict) -> Any:
+            return translated(tuple(map(types.unliteral, arguments))).signature
+
+    infer_global(name, types.Function(Typing))
+
+    @lower_builtin(name, types.VarArg(types.Any))
+    def lower(context: Any, builder: Any, signature: Any, arguments: tuple) -> Any:
+        callee = translated(signature.args)
+        context.add_linking_libs([callee.library])
+        return context.call_internal(builder, callee.fndesc, signature, arguments)
 
 
 def _choose_cache(function: Callable[..., Any]) -> bool:
@@ -87,8 +154,8 @@ def _can_write(folder: Path) -> bool:
 @cache
 def _warn_of_no_cache() -> None:
     logging.getLogger(__name__).warning(
-        "Warning: There is no folder to keep compiled code in, so every run compiles for about a "
-        "minute. Set NUMBA_CACHE_DIR to a folder that this user can write."
+        "Warning: There is no folder to keep compiled code in, so every run compiles for 15 s or "
+        "more. Set NUMBA_CACHE_DIR to a folder that this user can write."
     )
 
 

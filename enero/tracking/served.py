@@ -48,7 +48,7 @@ class PlanningModel(PythonModel):
         topology = as_topology(links)
         if np.ndim(nodes := job.get("nodes", 0)):
             topology = topology.in_order([str(node) for node in nodes])
-        plan = optimize(topology, demands, model=self._policy, **options)
+        plan = optimize(topology, demands, model=self._policy, threads=1, **options)
         return plan.to_dict() | {"model": self._name}
 
 
@@ -91,6 +91,8 @@ def _options(job: dict[Any, Any], request: dict[str, Any], jobs: int) -> dict[st
         key: int(value) if isinstance(value, float) and value.is_integer() else value
         for key, value in own.items()
     }
+    if isinstance(down := options.get("down"), np.ndarray):
+        options["down"] = down.tolist()
     if options.get("protect") or options.get("method") in _SLOW_METHODS:
         options.setdefault("time_limit", _SECONDS // jobs)
     return options

@@ -35,14 +35,17 @@ PARAMETERS = {
     "protect": "boolean",
     "max_metric_changes": "long",
     "asymmetric_metrics": "boolean",
+    "adjacency_segments": "boolean",
+    "max_paths": "long",
+    "balance": "boolean",
 }
 DOCUMENTS = ("from_plan", "constraints")
 # For one job, where they come before the request's.
-OPTIONS = ("max_tunnels", "max_metric_changes", "asymmetric_metrics", *DOCUMENTS)
+OPTIONS = ("max_tunnels", "max_metric_changes", "asymmetric_metrics", "down", *DOCUMENTS)
 SIGNATURE = ModelSignature(
     inputs=Schema(
         [
-            _rows("links", "source", "destination", "capacity", optional=("weight",)),
+            _rows("links", "source", "destination", "capacity", optional=("weight", "delay")),
             _rows("demands", "source", "destination", "volume"),
             ColSpec(Array(AnyType()), "nodes", required=False),
             *(ColSpec(AnyType(), name, required=False) for name in OPTIONS),

@@ -32,6 +32,7 @@ _LEARNING_CODE = (
     "datasets/store.py",
     "network/constraints.py",
     "network/outages.py",
+    "network/tunnels.py",
     "network/paths.py",
     "network/repair.py",
     "network/rerouting.py",
@@ -41,6 +42,7 @@ _LEARNING_CODE = (
     "settings/*.py",  # a setting at its default is no part of a run's identity
     "support/compiled.py",
     "support/numerics.py",
+    "support/structs.py",
     "training/checkpoints.py",
     "training/chunk.py",
     "training/loop.py",

@@ -1,6 +1,6 @@
 """Routing round a failure by NetworkX and plain recursion, sharing no code with enero."""
 
-from itertools import pairwise, product
+from itertools import product
 
 import networkx as nx
 import numpy as np
@@ -30,17 +30,42 @@ def link_loads(topology, volumes, tunnels, down=()):
             loads[link] += volume / len(hops)
             send(head, end, volume / len(hops))
 
+    def works(a, b, link):
+        return b in far[a] if link is None else link not in down
+
     for source, end in np.argwhere(volumes).tolist():
-        stops = source, *tunnels.get((source, end), ()), end
         if end not in far[source]:
             cut_off.add((source, end))
             continue
-        for a, b in pairwise(stops if stops[1] in far[source] else (source, end)):
-            if b not in far[a]:
-                lost.add((source, end))
-                break
-            send(a, b, volumes[source, end])
+        route = tunnels.get((source, end), ())
+        is_split = route and type(route[0]) is tuple
+        paths = [
+            (segments(source, via, end), x) for via, x in (route if is_split else [(route, 1)])
+        ]
+        valid = [path for path in paths if works(*path[0][0])] or [([(source, end, None)], 1)]
+        for hops, share in valid:
+            volume = volumes[source, end] * share / sum(share for _, share in valid)
+            for a, b, link in hops:
+                if not works(a, b, link):
+                    lost.add((source, end))
+                    break
+                if link is None:
+                    send(a, b, volume)
+                else:
+                    loads[link] += volume
     return loads, cut_off, lost
+
+
+def segments(here, via, end):
+    """An adjacency segment in `via` is its start, its end and its link."""
+    hops = []
+    for stop in (*via, end):
+        start, after, link = stop if isinstance(stop, tuple) else (stop, stop, None)
+        hops += [(here, start, None)] * (here != start) + [(start, after, link)] * (
+            link is not None
+        )
+        here = after
+    return hops
 
 
 def every_plan(topology, pairs):

@@ -54,7 +54,7 @@ def test_bad_input_exits_with_one_message(arguments, message):
         ({"tunnels": [("London", "Paris")]}, "tunnel 1: Give 'source'"),
         ({"tunnels": [("London", "Paris", "Paris")]}, "distinct nodes"),
         ({"tunnels": TUNNELS * 2}, "tunnel 3: Its demand is listed already"),
-        ({"removed": TUNNELS}, "changes, tunnel 1: Its demand is listed already"),
+        ({"removed": TUNNELS}, "changes: The demand .* is listed already"),
         ({"changes": 5}, "no list 'remove'"),
     ],
 )
@@ -126,4 +126,4 @@ def test_it_says_where_routers_may_not_do_what_was_planned(tunnel, partial, two,
     exported(inventory=inventory, plan=write_plan([tunnel]))
     notes = capsys.readouterr().err
     assert ("'prefixes' steers only part of those to 'Paris'" in notes) == partial
-    assert ("Tunnels with two midpoints: 1" in notes) == two
+    assert ("Tunnels with two midpoints or more: 1" in notes) == two

@@ -18,7 +18,7 @@ from tests.export.exporting import INVENTORY, exported
         (INVENTORY, r'a: "\UFFFFFFFF"', "not YAML"),
         (INVENTORY, "%YAML 1.9\n---\na: 1", "not YAML"),
         ("format: 1", "", "'format' is a whole number"),
-        ("format: 1", "format: 3\nlater: 1", "Upgrade enero"),
+        ("format: 1", "format: 4\nlater: 1", "Upgrade enero"),
         ("color:", "colour:", "line 5: The key 'colour' is unknown here. Did you mean 'color'?"),
         ("{loopback", "{lopback", "line 12: The key 'lopback' is unknown here. Did you mean"),
         ("  Amsterdam:", "  London:", "line 13: 'London' is given twice"),

@@ -17,7 +17,10 @@ FILES = {
         "@kernel\ndef outer():\n    return FACTOR * inner()"
     ),
 }
-CALL = "from toy.outer import outer; print(outer(), len(outer.stats.cache_hits))"
+CALL = (  # it prints the result, and 1 if that needed no compiling
+    "from enero.support.activity import on_compiling; from toy.outer import outer; kept = [1];"
+    "on_compiling(kept.clear); print(outer(), len(kept))"
+)
 
 
 @pytest.fixture
@@ -66,10 +69,15 @@ def test_with_no_folder_to_write_it_runs_and_names_the_setting(run, toy, tmp_pat
 
 def test_a_new_workspace_can_be_edited(run, tmp_path):
     site, ignore = tmp_path / "site", shutil.ignore_patterns("__pycache__")
-    for folder in ("enero", "flows"):
+    for folder in ("enero", "flows", ".github"):
         shutil.copytree(ROOT / folder, site / folder, ignore=ignore)
     (site / "data/raw").mkdir(parents=True)
-    for path in [*ROOT.glob("*.yaml"), *ROOT.glob(".*ignore"), ROOT / "data/raw/README.md"]:
+    for path in [
+        *ROOT.glob("*.yaml"),
+        *ROOT.glob(".*ignore"),
+        ROOT / "data/raw/README.md",
+        ROOT / "requirements.txt",
+    ]:
         shutil.copy(path, site / path.relative_to(ROOT))
     run("-m", "enero", "init", "new", HOME=str(site))
     flows = [tmp_path / "new/flows", *tmp_path.glob("new/flows/*")]

@@ -80,6 +80,7 @@ def test_a_workspaces_jobs_run(workspace, tmp_path):
     parameters, summary = tmp_path / "new/params.yaml", tmp_path / "summary.md"
     parameters.write_text(parameters.read_text().replace("seed: 9", "seed: 10"))
     variables = {"GITHUB_STEP_SUMMARY": str(summary), "MLFLOW_TRACKING_URI": "", "SHELL": "/bin/sh"}
+    variables["RUNNER_TEMP"] = str(tmp_path)
 
     def run(name):
         step = steps_of(workspace)[name]
@@ -93,4 +94,4 @@ def test_a_workspaces_jobs_run(workspace, tmp_path):
     assert summary.read_text().count("line [") == 4
     shell(tmp_path / "new", "dvc", "remote", "add", "--default", "ours", tmp_path / "remote")
     run("Retrain")
-    assert "promoted" in summary.read_text() and any(tmp_path.glob("remote/files/md5/*"))
+    assert "    Next:" in summary.read_text() and any(tmp_path.glob("remote/files/md5/*"))

@@ -78,6 +78,9 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     ]
     kept = model.predict(EXAMPLE.assign(from_plan=[plans[1]]))["plan"][0]
     assert kept["changes"]["add"] == [] and len(kept["tunnels"]) == 1
+    split = model.predict(EXAMPLE, {"max_paths": 2, "adjacency_segments": True})["plan"][0]
+    assert split["format"] == 2 and split["mlu_after"] == pytest.approx(0.4, rel=0.02)
+    assert model.predict(EXAMPLE.assign(down=[["c"]]))["plan"][0]["down"] == ["c"]
     barred = EXAMPLE.assign(constraints=[{"never_via": ["c"]}])
     assert model.predict(barred)["plan"][0]["tunnels"] == []
     with pytest.raises(mlflow.MlflowException, match="Give the document itself"):
@@ -91,7 +94,7 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
 
 
 def test_the_served_model_takes_every_option_of_the_python_call():
-    own = set(inspect.signature(enero.Planner.optimize).parameters) - {"self", "traffic"}
+    own = set(inspect.signature(enero.Planner.optimize).parameters) - {"self", "traffic", "threads"}
     assert own | {"routing"} == {*PARAMETERS, *DOCUMENTS}
 
 

@@ -63,9 +63,6 @@ def test_replanning_lists_what_to_do(square_files, tmp_path):
     assert len(json.loads((tmp_path / "plan.json").read_text())["tunnels"]) == 1
 
 
-UNUSED_DELAY = "Not used, of the links' columns: 'delay'. --column NAME=ROLE gives one a meaning."
-
-
 def test_inspect(square_files):
     facts = json.loads(run_enero("inspect", *square_files, "--json").stdout)
     assert facts == {
@@ -75,7 +72,7 @@ def test_inspect(square_files):
         "demands": 3,
         "total_volume": 14,
         "mlu": 1.2,
-        "warnings": [UNUSED_DELAY],
+        "warnings": [],
     }
 
 
@@ -93,7 +90,7 @@ def test_bad_input_exits_with_2_and_one_message(square_files, model, options, me
     done = run_enero("optimize", *square_files, "--model", model, *options)
     assert done.returncode == 2
     assert message in done.stderr
-    assert done.stderr.removeprefix(f"Note: {UNUSED_DELAY}\n").count("\n") == 1
+    assert done.stderr.count("\n") == 1
 
 
 def test_a_demand_with_no_path_is_named(square_files, model):

@@ -93,10 +93,9 @@ def test_with_no_traffic_tunnels_go_as_far_as_allowed():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"from_plan": deployed("axd")}, "tunnel 1: The topology has no node 'x'"),
         ({"from_plan": deployed("acd", "abd")}, "tunnel 2: Its demand is listed already"),
         ({"from_plan": deployed("aad")}, "names a node twice"),
-        ({"from_plan": deployed("ad")}, "one or two"),
+        ({"from_plan": deployed("ad")}, "one to 5"),
         ({"from_plan": {"format": 3, "tunnels": []}}, "Upgrade enero"),
         ({"from_plan": {"format": 1}}, "no list 'tunnels'"),
         (
@@ -108,7 +107,9 @@ def test_with_no_traffic_tunnels_go_as_far_as_allowed():
         ({"max_tunnels": -1}, "--max-tunnels is -1"),
         ({"max_tunnels": 1.5}, "whole number"),
         ({"time_limit": float("nan")}, "--time-limit is nan"),
-        ({"max_midpoints": 3}, "Give 1 or 2"),
+        ({"max_midpoints": 6}, "Give 1 to 5"),
+        ({"max_paths": 0}, "--max-paths is 0"),
+        ({"max_paths": 2, "method": "greedy"}, "cannot plan with this --max-paths"),
     ],
 )
 def test_bad_options_are_explained(options, message):

@@ -14,7 +14,7 @@ TUNNEL = {"source": "a", "destination": "d", "via": ["c"]}
     [
         (
             {"tunnels": [TUNNEL | {"share": 0.5}]},
-            "tunnel 1: A plan of format 1 or 2 has no key 'share'",
+            "tunnel 1: A plan of format 1 has no shares",
         ),
         ({"metric_changes": []}, "no key 'metric_changes'"),
         ({"Routing": "single"}, "Did you mean 'routing'"),
@@ -35,8 +35,11 @@ def test_what_could_be_misread_is_refused(more, message):
 def test_every_command_refuses_an_unknown_or_repeated_key(command, square_files):
     inventory = "--to", "frr", "--inventory", ROOT / "examples/inventory.yaml", "-o", "out"
     arguments = ("plan.json", *inventory) if command == "export" else (*square_files, "plan.json")
-    text = json.dumps({"format": 1, "tunnels": [TUNNEL | {"share": 0.5}]})
-    for plan, message in ((text, "no key 'share'"), (text.replace("share", "via"), "comes twice")):
+    text = json.dumps({"format": 1, "tunnels": [TUNNEL | {"colour": 5}]})
+    for plan, message in (
+        (text, "no key 'colour'"),
+        (text.replace("colour", "via"), "comes twice"),
+    ):
         Path("plan.json").write_text(plan)
         done = run_enero(command, *arguments)
         assert done.returncode == 2 and message in done.stderr

@@ -7,6 +7,7 @@ import pytest
 
 from enero.inputs.constraints import read_constraints
 from enero.network.paths import PathTable
+from enero.network.tunnels import Leg
 from enero.search.candidates import best_route, by_midpoint, max_gain
 from enero.search.incumbent import Incumbent, offer
 from enero.search.instance import Instance
@@ -21,13 +22,14 @@ from tests.helpers import square
 A, B, C, D = range(4)
 AB, BD, AC, CD, BA, DB, CA, DC = range(8)
 A_TO_B, A_TO_D, B_TO_D = range(3)  # the demands, largest first
-BY_C = (A * 4 + C, C * 4 + D, EMPTY)  # a route from a to d
+BY_C = (A * 4 + C, C * 4 + D, *[EMPTY] * 4)  # a route from a to d
 
 
 def instance_of(constraints=None):
     topology, volumes = square()
-    rules = constraints and read_constraints(constraints, topology)
-    return Instance.of(PathTable.of(topology, "ecmp"), volumes, constraints=rules)
+    table = PathTable.of(topology, "ecmp")
+    rules = constraints and read_constraints(constraints, topology, table.delays)
+    return Instance.of(table, volumes, constraints=rules)
 
 
 @pytest.fixture
@@ -50,9 +52,11 @@ def test_a_segment_has_the_links_of_its_shortest_paths(state):
 
 
 def test_a_route_is_a_sequence_of_segment_ids(state):
-    assert state.segments.route([A, C, D]) == BY_C
-    assert state.segments.midpoints(BY_C) == (C,)
-    assert state.segments.midpoints(state.segments.route([A, C, D, B])) == (C, D)
+    segments = state.segments
+    assert segments.route((A, D), (C,)) == BY_C
+    assert segments.route((A, D), (Leg(C, D, CD),))[:4] == (A * 4 + C, 16 + CD, D * 4 + D, EMPTY)
+    for via in ((C,), (C, D), (Leg(A, C, AC), Leg(D, B, DB))):
+        assert segments.via(segments.route((A, B), via)) == via
 
 
 def test_traffic_has_only_the_demands_that_exist(state):
@@ -132,7 +136,7 @@ def test_the_parameters_steer_the_search(skip_chance, mlu):
     parameters = Parameters(skip_chance=skip_chance, perturb_chance=0.0)
     state = State.of(instance_of(), parameters=parameters)
     incumbent = Incumbent.of(state, -inf)
-    ruin_and_recreate(state, incumbent, 10_000, 0.0)
+    ruin_and_recreate(state, incumbent, 10_000, 0.0, True)
     assert incumbent.mlu == pytest.approx(mlu)
 
 

@@ -1,5 +1,7 @@
 """The search's parts on random networks, against loads that the path table computes afresh."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -35,7 +37,7 @@ def test_the_state_keeps_step_with_loads_computed_afresh(case):
     for demand in rng.integers(len(traffic.volumes), size=60):
         ends = traffic.sources[demand], traffic.destinations[demand]
         via = [node for node in rng.permutation(len(volumes)) if node not in ends]
-        apply(state, demand, instance.segments.route([ends[0], *via[: rng.integers(3)], ends[1]]))
+        apply(state, demand, instance.segments.route(ends, via[: rng.integers(6)]))
     tunnels = instance.tunnels(state.moves())
     assert state.count("tunnels") == state.count("changes") == len(tunnels)
     assert state.utilisation == pytest.approx(table.loads(volumes, tunnels) / table.capacities)
@@ -80,9 +82,9 @@ def test_ruin_and_recreate_stays_within_its_undo_log():
     topology, volumes = random_instance(1, 30)
     state = State.of(Instance.of(PathTable.of(topology, "ecmp"), volumes))
     rows, padded = len(state.undo_log), np.full((200, state.undo_log.shape[1]), -7)
-    state, incumbent = state._replace(undo_log=padded[:rows]), Incumbent.of(state, 0.0)
+    state, incumbent = replace(state, undo_log=padded[:rows]), Incumbent.of(state, 0.0)
     state.set(max_midpoints=2, typical_gain=0.005 * state.mlu)
     for step in range(1, 300):
         state.set(max_changes=state.count("tunnels") + 5, max_tunnels=state.count("tunnels") + 5)
-        ruin_and_recreate(state, incumbent, state.count("work") + 1, 1.0 * (step % 2))
+        ruin_and_recreate(state, incumbent, state.count("work") + 1, 1.0 * (step % 2), True)
     assert rows - 6 <= (padded[:, 0] != -7).sum() <= rows

@@ -69,7 +69,7 @@ def pick(weights: PickerWeights, state: State, left: int, bound: float, steps: i
         if not len(moves):
             break
         obs = observe(state, moves, min(left - step, LONGEST_HORIZON), bound)
-        row = int(move_scores(weights, obs, state.links.tails, state.links.heads).argmax())
+        row = int(move_scores(weights, obs, state.segments.tails, state.segments.heads).argmax())
         apply(state, moves[row, 0], route_in(moves, row))
         lowest = min(lowest, mlu_of(state))
     return lowest

@@ -11,6 +11,7 @@ import numpy as np
 
 from enero.inputs import limits
 from enero.inputs.build.capacities import capacities_of
+from enero.inputs.build.delays import completed, delays_of
 from enero.inputs.build.link_states import bundle_names, in_service, two_way_records
 from enero.inputs.build.weights import weights_of
 from enero.inputs.options import LINK_ROLES, TRAFFIC_ROLES, Reading
@@ -32,6 +33,7 @@ class _Member(NamedTuple):
     weight: float  # NaN for a member of a bundle that leaves it to the others
     bundle: str
     edge: int
+    delay: float
 
 
 def build_topology(network: Network, reading: Reading) -> Topology:
@@ -56,16 +58,20 @@ def build_topology(network: Network, reading: Reading) -> Topology:
     header.note_unused("links' columns", notes)
     if unused := {name for node in nodes for name in node.unused}:
         notes.append(unused_note("nodes' attributes", unused))
+    coordinates, ends = _coordinates(nodes), np.array([x[:2] for x in links], int).reshape(-1, 2).T
+    delays = completed(np.array([link.delay for link in links]), coordinates, ends, notes)
     with errors_at(network.place):
         labels = [node.label or node.id for node in nodes]
         topology = Topology.from_links(
             labels,
             [Link(*link[:4]) for link in links],
-            _coordinates(nodes),
+            coordinates,
             list(dict.fromkeys(notes)),
         )
     mapped = tuple(column.header for column in header.columns if column.mapped)
-    topology = replace(topology, notes=(*topology.notes, *_costed_out_note(topology)))
+    topology = replace(
+        topology, notes=(*topology.notes, *_costed_out_note(topology)), delays=delays
+    )
     return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped, loops=loops)
 
 
@@ -115,14 +121,17 @@ def _links(
     bundles = bundle_names(network, header)
     capacities, unit = capacities_of(network, header, reading, notes)
     weights = weights_of(network, header, reading, bundles, notes)
-    groups = []
+    known = delays_of(network, header, notes)
+    delays, groups = [math.nan] * len(bundles) if known is None else known.tolist(), []
     for at, (edge, capacity, weight) in enumerate(
         zip(network.edges, capacities.T.tolist(), weights.T.tolist(), strict=True)
     ):
         pair = position[edge.source], position[edge.target]
-        groups.append([_Member(*pair, capacity[0], weight[0], bundles[at], at)])
+        groups.append([_Member(*pair, capacity[0], weight[0], bundles[at], at, delays[at])])
         if two_way[at]:
-            groups[-1].append(_Member(*pair[::-1], capacity[1], weight[1], bundles[at], at))
+            groups[-1].append(
+                _Member(*pair[::-1], capacity[1], weight[1], bundles[at], at, delays[at])
+            )
     if network.sort_links:
         groups = sorted(map(sorted, groups), key=lambda group: [link[:4] for link in group])
     links = _merge_bundles([link for group in groups for link in group], network, notes)

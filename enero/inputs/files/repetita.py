@@ -20,7 +20,7 @@ _COLUMNS = {
     "EDGES": ("label", "src", "dest", "weight", "bw", "delay"),
     "DEMANDS": ("label", "src", "dest", "bw"),
 }
-_UNUSED_COLUMNS = {"delay"}
+_OPTIONAL_COLUMNS = {"delay"}
 
 
 def read_repetita(text: str, path: Path) -> Contents:
@@ -42,7 +42,15 @@ def _network(text: str, path: Path) -> Network:
         Edge(str(tail), str(head), dict(zip(edges.header, fields, strict=True)), True, line)
         for tail, head, (line, fields) in zip(*ends, edges.rows, strict=True)
     ]
-    return Network(str(path), named, links, end_columns=("label", "src", "dest"))
+    # Its Zoo networks have coordinates and delays in μs. Its Rocketfuel maps have ms, and none.
+    is_located = len({(node.x, node.y) for node in named}) > 1
+    is_micro = (
+        is_located and "delay" in edges.header and np.nanmean([0, *edges.numbers("delay")]) > 30
+    )
+    ends_named = "label", "src", "dest"
+    return Network(
+        str(path), named, links, delay_unit="μs" * bool(is_micro), end_columns=ends_named
+    )
 
 
 def _demands(text: str, path: Path) -> Demands:
@@ -116,7 +124,7 @@ def _section(path: Path, rows: list[Row]) -> _Section:
     if limit := {"NODES": limits.NODES, "EDGES": limits.LINKS}.get(name.upper()):
         limit.check(len(rows) - 2, path)
     header = [field.lower() for field in rows[1][1]] if len(rows) > 1 else []
-    if not set(columns) - _UNUSED_COLUMNS <= set(header) or len(set(header)) < len(header):
+    if not set(columns) - _OPTIONAL_COLUMNS <= set(header) or len(set(header)) < len(header):
         raise InputError(
             f"{path}, line {line}: The header is missing after '{name} {count}'. "
             f"Make the next line '{' '.join(columns)}'."

@@ -28,6 +28,10 @@ class Located:
     def is_list(self) -> bool:
         return isinstance(self.node, SequenceNode)
 
+    @property
+    def has_keys(self) -> bool:
+        return isinstance(self.node, MappingNode)
+
     def error(self, complaint: str) -> InputError:
         return InputError(f"{self.place}: {complaint}")
 

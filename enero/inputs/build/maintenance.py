@@ -1,0 +1,80 @@
+"""`--down`: a network without some of its links and routers, and the traffic that is left."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from enero.network.outages import Outage, link_outages, outage_name
+from enero.network.topology import Maintenance, Topology
+from enero.network.traffic import Series
+from enero.support.errors import InputError, suggestion
+
+_NUMBERED = re.compile(r"(.*?)\s*\(?link (\d{1,9})\)?", re.IGNORECASE)
+_BETWEEN = re.compile(r"\s*(?:<->|->|--|[-\u2013:,/→↔])\s*|\s+(?:to\s+)?")
+_LONGEST = 1000
+
+
+def with_down(topology: Topology, names: Sequence[str]) -> Topology:
+    if not names:
+        return topology
+    outages = list(dict.fromkeys(x for name in names for x in _outages(topology, name.strip())))
+    is_down = np.zeros(topology.link_count, bool)
+    is_down[[link for outage in outages for link in outage.links]] = True
+    if is_down.all():
+        raise InputError("--down leaves no link in service. Take out less.")
+    spelled = tuple(outage_name(topology, outage, topology.link_numbers) for outage in outages)
+    nodes = tuple(outage.nodes[0] for outage in outages if len(outage.nodes) == 1)
+    maintenance = Maintenance(topology, is_down, nodes, spelled)
+    note = f"Out of service, by --down: {', '.join(map(repr, spelled))}."
+    return replace(
+        topology.without(is_down), maintenance=maintenance, notes=(*topology.notes, note)
+    )
+
+
+def without_down_nodes(series: Series, topology: Topology) -> Series:
+    if not (nodes := list(topology.maintenance.nodes if topology.maintenance else ())):
+        return series
+    volumes = series.volumes.copy()
+    volumes[:, nodes], volumes[:, :, nodes] = 0.0, 0.0
+    if not (count := np.count_nonzero((series.volumes != volumes).any(axis=0))):
+        return series
+    lost = (series.volumes - volumes).sum(axis=(1, 2)).max()
+    note = (
+        f"Demands from or to a router that is down were left out: {count}, with a volume of "
+        f"{lost:g}. If another router takes them over, add them to its traffic."
+    )
+    return replace(series, volumes=volumes, notes=(*series.notes, note))
+
+
+def _outages(topology: Topology, name: str) -> list[Outage]:
+    """A router's name comes first. Two names mean every link between them, in both directions."""
+    with suppress(InputError):
+        node = topology.node(name)
+        touching = (topology.tails == node) | (topology.heads == node)
+        return [Outage((node,), tuple(np.flatnonzero(touching).tolist()))]
+    numbered = _NUMBERED.fullmatch(name[:_LONGEST])
+    ends, readings = numbered[1] if numbered else name[:_LONGEST], set()
+    for gap in _BETWEEN.finditer(ends):
+        with suppress(InputError):
+            readings.add(frozenset(map(topology.node, (ends[: gap.start()], ends[gap.end() :]))))
+    found = [
+        outage
+        for outage in link_outages(topology)
+        if (frozenset(outage.nodes) in readings or (numbered and not ends))
+        and (not numbered or int(numbered[2]) in (topology.link_numbers[x] for x in outage.links))
+    ]
+    if len({frozenset(outage.nodes) for outage in found}) > 1:
+        raise InputError(f"--down {name!r} can be read as two links. Put ' - ' between its ends.")
+    if not found:
+        cause = "No such link joins these nodes." if readings else "It is no node, and no link."
+        hints = (
+            suggestion(part, topology.labels, 0.6)
+            for part in (name, *_BETWEEN.split(ends))
+            if part not in topology.labels
+        )
+        hint = next(filter(None, hints), "") or " Give a node, or a link as in 'Paris - Lyon'."
+        raise InputError(f"--down {name!r:.200}: {cause}{hint}")
+    return found

@@ -1,0 +1,70 @@
+"""Long routes, adjacency segments and splits as configuration."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from enero import InputError
+from enero.cli.export import export
+from enero.export.inventory import read_inventory
+from tests.export.exporting import INVENTORY, commands, exported, write_plan
+
+LINKS = [{"source": "Lyon", "destination": "Milan"}] * 2
+WITH_LABELS = INVENTORY.replace("Lyon: {", "Lyon: {adjacency_sids: {Milan (link 1): 15007}, ")
+LONG = ["Lyon", "Milan", "Zurich", "Munich", "Prague"]
+
+
+def plan_of(*paths, **more):
+    plan = write_plan([], format=2, links=LINKS, **more)
+    rows = [
+        {"source": "London", "destination": "Berlin", "via": via, "share": x} for via, x in paths
+    ]
+    plan.write_text(plan.read_text().replace('"tunnels": []', f'"tunnels": {json.dumps(rows)}', 1))
+    return plan
+
+
+def lines(vendor, plan, word):
+    files = exported(vendor, WITH_LABELS, plan)
+    return [line for line in commands(files[min(files)]) if word in line]
+
+
+def label(name):
+    Path("own.yaml").write_text(INVENTORY)
+    return 16000 + read_inventory(Path("own.yaml")).routers[name].sid_index
+
+
+@pytest.mark.parametrize("vendor", ["frr", "iosxr", "junos"])
+def test_labels_come_in_the_order_of_the_route(vendor):
+    for via, labels in (
+        (LONG, list(map(label, LONG))),
+        ([{"link": 1}], [label("Lyon"), 15007]),
+    ):
+        written = [line.split()[-3:] for line in lines(vendor, plan_of((via, 1)), " label ")]
+        assert [int(words[-1]) for words in written] == [*labels, label("Berlin")]
+
+
+def test_a_split_is_weighted_segment_lists_where_the_vendor_has_them():
+    plan = plan_of((["Lyon"], 0.75), ([], 0.25))
+    assert lines("iosxr", plan, "weight") == ["weight 3", "weight 1"]
+    assert [line.split()[-1] for line in lines("junos", plan, "primary")] == ["3", "1"]
+    assert lines("junos", plan, "-2 hop")[0].endswith(f"hop30 label {label('Berlin')}")
+    with pytest.raises(InputError, match="FRR takes only one segment list"):
+        exported("frr", WITH_LABELS, plan)
+
+
+def test_a_simpler_policy_takes_out_what_the_deployed_one_had():
+    paths = (LONG, 0.5), (["Paris"], 0.5)
+    rows = [
+        {"source": "London", "destination": "Berlin", "via": via, "share": x} for via, x in paths
+    ]
+    plan = plan_of((["Lyon"], 1), deployed={"tunnels": rows, "metric_changes": []})
+    assert lines("frr", plan, "no index") == [f"no index {index}" for index in (20, 22, 24, 26)]
+    assert [line.endswith("-2") for line in lines("iosxr", plan, "no explicit")] == [True]
+
+
+def test_the_template_asks_for_an_adjacencys_label_and_the_export_needs_it():
+    export(plan := plan_of(([{"link": 0}], 1)), template=Path("blank.yaml"))
+    assert "adjacency_sids:\n      Milan (link 0):" in Path("blank.yaml").read_text()
+    with pytest.raises(InputError, match=r"'adjacency_sids' lacks 'Milan \(link 0\)'"):
+        exported("frr", WITH_LABELS, plan)
