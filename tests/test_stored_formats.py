@@ -13,16 +13,18 @@ from enero.agents.episode.batch import Episodes
 from enero.agents.guide.learner import GuideLearner
 from enero.agents.guide.lessons import Job
 from enero.agents.picker.learner import PickerLearner
+from enero.cli.export import export
 from enero.datasets.intake import take_in
 from enero.datasets.store import SPLITS, read_split
 from enero.datasets.validation import validate_data
+from enero.pipeline.upgrading import upgrade
 from enero.support.stored import read_arrays, write_arrays
 from enero.training.checkpoints import latest_checkpoint
 from enero.training.loop import train_until
 from enero.training.results import read_record
 from enero.training.runs import open_run
 from enero.training.sweeps import read_trials
-from tests.helpers import ignore, run_enero, square, tiny_settings
+from tests.helpers import ROOT, ignore, run_enero, square, tiny_settings
 
 SAMPLES = Path(__file__).parent / "samples" / "format-1"
 AGENTS_SAMPLED = ("enero", "mlp", "dqn", "routers", "adapt", "lookahead")
@@ -172,3 +174,18 @@ def test_an_inventory():
     inventory = SAMPLES / "inventory.yaml"
     run_enero("export", "plan.json", "--to", "frr", "--inventory", inventory, "-o", "config")
     assert "mpls label 16013" in Path("config/London-1.conf").read_text()
+
+
+def test_a_plan_with_a_split_and_an_inventory_with_an_adjacency_still_export():
+    later = SAMPLES.parent / "later"
+    export(later / "wide-plan.json", "junos", later / "inventory-3.yaml", Path("out"))
+    text = Path("out/a-1.set").read_text()
+    assert "hop10 label 15001" in text and text.count(" weight ") == 2
+
+
+def test_a_workspaces_record_of_its_template_still_upgrades():
+    Path(".dvc").mkdir()
+    shutil.copy(SAMPLES.parent / "later/enero-template.json", ".dvc")
+    shutil.copy(ROOT / "params.yaml", ".")
+    Path("prefect.yaml").write_text("name: old\n")
+    assert "prefect.yaml: updated" in upgrade(Path()).done

@@ -38,7 +38,7 @@ def read_constraints(
     for entry in _listed(rules.get("never_via")):
         barred[entry.value(topology.node)] = True
     stretch = rules["max_stretch"].value(_stretch) if "max_stretch" in rules else math.inf
-    kept = _pairs(rules.get("keep_metric"), topology, must_be_linked=True)
+    kept = _pairs(rules.get("keep_metric"), topology.intact, must_be_linked=True)
     kept = (kept | kept.T)[topology.tails, topology.heads]
     allowed = _range(rules["metric_range"]) if "metric_range" in rules else (1, UNUSABLE_METRIC)
     total, added = (_delay_limits(rules.get(name), topology) for name in _DELAY_RULES)

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from enero.network.plan import MetricChange, Step
+from enero.network.plan import MetricChange, Step, named_metrics
 from enero.network.topology import UNUSABLE_METRIC, Metrics, Topology, require_router_metrics
 from enero.support.errors import InputError, errors_at, suggestion
+
+_ON_A_DOWN_LINK = "The changed metric from {!r} to {!r} stays, on a link that is down."
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,20 @@ class StoredMetrics:
 
         The topology may be the plan's own, or be read from the routers before or after its steps.
         """
+        if topology.maintenance:
+            metrics, notes = self.placed(topology.intact, routing)
+            is_down = topology.maintenance.links
+            notes += [
+                _ON_A_DOWN_LINK.format(*topology.intact.ends(x)) for x in metrics if is_down[x]
+            ]
+            places = np.cumsum(~is_down) - 1
+            return {int(places[x]): new for x, new in metrics.items() if not is_down[x]}, notes
         steps = [change for step in self.rollout or () for change in step.metric_changes]
         changes = {change.link: change for change in steps + self.changes}
         if changes:
             with errors_at(self.place):
                 require_router_metrics(topology, routing)
-        metrics: Metrics = {}
-        notes = []
+        metrics, notes = {}, []
         for number, change in changes.items():
             known = {change.before, change.after, *(x.before for x in steps if x.link == number)}
             name = f"link {number}, from {change.source!r} to {change.destination!r}"
@@ -60,6 +69,15 @@ class StoredMetrics:
                 else:
                     metrics[link] = change.after
         return {link: new for link, new in metrics.items() if new != topology.weights[link]}, notes
+
+    def on_links_that_are_down(self, topology: Topology, routing: str) -> tuple[MetricChange, ...]:
+        """The routers keep these, so the next plan must too."""
+        if not (maintenance := topology.maintenance):
+            return ()
+        metrics = self.placed(topology.intact, routing)[0]
+        return named_metrics(
+            topology.intact, {x: metrics[x] for x in metrics if maintenance.links[x]}
+        )
 
     def _find_link(self, change: MetricChange, known: set[int], topology: Topology) -> int | None:
         """By its ends, so the input may list its links in another order.

@@ -65,7 +65,7 @@ class StoredPlan:
     def surviving(
         self, topology: Topology, distances: np.ndarray
     ) -> tuple[Tunnels, dict[tuple[str, str], str]]:
-        """The tunnels that the topology can carry; and for each other demand, why it cannot."""
+        """The tunnels that the topology can carry; and for each demand that lost one, why."""
         paths: dict[Pair, dict[Via, float]] = defaultdict(dict)
         pairs, gone = dict[Pair, tuple[str, str]](), dict[tuple[str, str], str]()
         for number, tunnel in enumerate(self.tunnels, start=1):
@@ -78,7 +78,12 @@ class StoredPlan:
                 if pairs.setdefault(pair, tunnel.ends) != tunnel.ends or via in paths[pair]:
                     raise InputError("Its demand has a tunnel already. Keep one of the two.")
             paths[pair][via] = tunnel.share
-        return {pair: joined(own) for pair, own in paths.items() if pairs[pair] not in gone}, gone
+        # As on a router, a split demand's other paths take over by their weights.
+        routes = {
+            pair: joined({via: share / sum(own.values()) for via, share in own.items()})
+            for pair, own in paths.items()
+        }
+        return {pair: route for pair, route in routes.items() if route}, gone
 
 
 def read_plan(source: PlanSource) -> StoredPlan:

@@ -12,7 +12,7 @@ from enero.network.topology import Metrics, Topology
 from enero.network.tunnels import Leg, Pair, Tunnels, Via, paths_of
 
 FORMAT = 2
-# A plan has format 1 unless it needs one of these, so that an older enero reads all that it can.
+# A plan has format 1 unless it has one of these, a split or an adjacency segment.
 KEYS_OF_FORMAT_2 = ("metric_changes", "rollout")
 
 

@@ -1,6 +1,7 @@
 """How a demand is steered: by midpoints and adjacency segments, on one path or split over a few."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +35,7 @@ def paths_of(route: Via | Split) -> tuple[tuple[Via, float], ...]:
 
 def joined(shares: dict[Via, float]) -> Via | Split:
     """In a fixed order, so that equal splits compare equal."""
-    used = [(via, round(share, 9)) for via, share in shares.items() if share > 1e-9]
+    used = [(via, round(share, 9)) for via, share in shares.items() if share > 1e-6]
     used.sort(key=lambda path: (-path[1], str(path[0])))
     return Split(used) if used[1:] else used[0][0]
 
@@ -74,13 +75,20 @@ def count_midpoints(pair: Pair, via: Via) -> int:
 
 def by_segment(volumes: np.ndarray, tunnels: Tunnels) -> np.ndarray:
     """`volumes[source, destination, ...]`, with each tunnel's demand moved to its node segments."""
-    segments = volumes.copy()
-    for pair in tunnels:
-        segments[pair] = 0.0
+    segments, rows, shares = volumes.copy(), [], list[float]()
     for pair, via, share in all_paths(tunnels):
-        for start, end, link in legs(pair, via):
-            if link < 0:
-                segments[start, end] += share * volumes[pair]
+        # A large plan has many tunnels, and nearly all have only nodes.
+        is_plain = Leg not in map(type, via)
+        hops = (
+            pairwise((pair[0], *via, pair[1]))
+            if is_plain
+            else [x[:2] for x in legs(pair, via) if x.link < 0]
+        )
+        rows += [(*hop, *pair) for hop in hops]
+        shares += [share] * (len(rows) - len(shares))
+    segments[tuple(np.array(list(tunnels), int).reshape(-1, 2).T)] = 0.0
+    starts, ends, sources, destinations = np.array(rows, int).reshape(-1, 4).T
+    np.add.at(segments, (starts, ends), (volumes[sources, destinations].T * shares).T)
     return segments
 
 

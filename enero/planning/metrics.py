@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
@@ -20,15 +21,20 @@ from enero.support.errors import InputError
 _ROUND_SECONDS = 1e-7  # for each pair and matrix: roughly what a round costs before any search
 
 
-def plan_with_metrics(planner: TunnelPlanner, finish: Callable[[Outcome], None]) -> Outcome:
-    """With no time limit, it is never worse than the plan that changes no metric."""
+def plan_with_metrics(
+    planner: TunnelPlanner, finish: Callable[[Outcome, Deadline], None], time_share: float
+) -> Outcome:
+    """With no time limit, it is never worse than the plan that changes no metric.
+
+    `time_share` is of the time that is left, and the rest goes to `finish`.
+    """
     job, options = planner.job, planner.job.options
     share, guide = _unchanged_share(planner), planner.model.guide if planner.model else None
     unchanged = planner.plan(job.deployed_metrics, planner.deadline.share(share))
     is_unchecked = options.protect and unchanged.protection is None
     if is_unchecked or planner.deadline.seconds_left() <= _ROUND_SECONDS * job.volumes.size:
         unchanged.warnings.append("No time was left to look for metric changes.")
-        finish(unchanged)
+        finish(unchanged, planner.deadline)
         return unchanged
     with planner.watch.timing("search"):
         judge, limits, started = _Judge(planner), _limits(planner), time.perf_counter()
@@ -52,8 +58,8 @@ def plan_with_metrics(planner: TunnelPlanner, finish: Callable[[Outcome], None])
             guide=guide.layers if guide else NO_GUIDE,
             effort=options.effort,
         )
-        best = search_metrics(problem, judge.judged({}, unchanged), deadline)
-        finish(outcome := best.outcome)
+        best = search_metrics(problem, judge.judged({}, unchanged), deadline.share(time_share))
+        finish(outcome := best.outcome, replace(deadline, reserve=deadline.reserve / 2))
         if best.metrics:
             planner.deadline.extend()
             changes = limits.by_circuit(best.metrics)

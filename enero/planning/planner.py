@@ -5,7 +5,7 @@ import time
 from contextlib import nullcontext
 from dataclasses import fields, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from enero.agents.catalogue import Model
 from enero.bounds.lower_bound import Bound, checked_bound, series_bound
@@ -17,7 +17,6 @@ from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable, link_lengths
 from enero.network.plan import (
     Plan,
-    Tunnel,
 )
 from enero.network.topology import Metrics, require_router_metrics
 from enero.network.traffic import Series
@@ -27,7 +26,7 @@ from enero.planning.job import Job
 from enero.planning.methods import Outcome, Stopwatch
 from enero.planning.models import find_model
 from enero.planning.options import LEARNED, Options
-from enero.planning.results import job_warnings, written_plan
+from enero.planning.results import Unplaced, job_warnings, written_plan
 from enero.planning.sparse import FEWEST_NODES, is_sparse, pairs_in_use
 from enero.planning.tunnels import TunnelPlanner
 from enero.planning.warmup import (
@@ -42,7 +41,7 @@ from enero.support.threads import count_cores
 
 # Of a time limit. The reserve is for finishing, and the rest for starting and writing the plan.
 _SOLVING_SHARE, _RESERVE_SHARE = 0.84, 0.08
-_SHARE_BEFORE_SPLITS = 0.4
+_SHARE_BEFORE_SPLITS = 0.5
 _BOUND_SHARE = 0.25  # of the time that is left, at most
 
 
@@ -109,7 +108,7 @@ class Planner:
             require_router_metrics(self._topology, self._routing)
         # The first plan also answers for reading the topology and building the table.
         watch, self._watch = self._watch, Stopwatch()
-        job, series, replaced = self._job(traffic, options, watch)
+        job, series, unplaced = self._job(traffic, options, watch)
         model, origin = self._model if job.options.method in LEARNED else (None, None)
         load_method(job.options, model, job.topology.node_count)
         if max_metric_changes:
@@ -127,7 +126,7 @@ class Planner:
             *series.notes,
             *mixed_units_warning(job.topology.mlu(planner.igp_loads.max(axis=1))),
         ]
-        warnings += [*replaced.notes, *outcome.warnings, *job_warnings(job, outcome, bound.value)]
+        warnings += [*unplaced.notes, *outcome.warnings, *job_warnings(job, outcome, bound.value)]
         if job.options.method != method and self._model_name is not None:
             warnings.append("The model was not used: the search alone plans such a job.")
         if max_metric_changes and model and not model.guide:
@@ -141,13 +140,13 @@ class Planner:
             )
         if deadline.interrupted:
             warnings.append("Interrupted: this is the best plan found so far.")
-        plan = written_plan(planner, outcome, bound.value, replaced.gone)
+        plan = written_plan(planner, outcome, bound.value, unplaced)
         return replace(plan, model=origin, warnings=(*job.topology.notes, *warnings), advice=said)
 
     def _job(
         self, traffic: Any, options: Options, watch: Stopwatch
-    ) -> tuple[Job, Series, "_Replaced"]:
-        topology, routing, replaced = self._topology, self._routing, _Replaced([], [])
+    ) -> tuple[Job, Series, Unplaced]:
+        topology, routing, unplaced = self._topology, self._routing, Unplaced([], (), [])
         doing("Reading")
         with watch.timing("read"):
             series = as_series(traffic, topology, self._reading)
@@ -166,7 +165,8 @@ class Planner:
             if stored:
                 deployed, gone = stored.surviving(topology, table.distances)
                 metrics, notes = stored.metrics.placed(topology, routing)
-                replaced = _Replaced([each for each in stored.tunnels if each.ends in gone], notes)
+                idle = stored.metrics.on_links_that_are_down(topology, routing)
+                unplaced = Unplaced([x for x in stored.tunnels if x.ends in gone], idle, notes)
                 if gone:
                     cause = next(iter(gone.values())).removesuffix(" Remove the tunnel.")
                     notes.append(
@@ -177,7 +177,7 @@ class Planner:
             if options.constraints is not None:
                 rules = read_constraints(options.constraints, topology, table.delays)
         inputs = topology, routing, table, series.volumes, deployed, metrics, rules
-        return Job(*inputs, options, sparse), series, replaced
+        return Job(*inputs, options, sparse), series, unplaced
 
     @cached_property
     def _table(self) -> PathTable:
@@ -186,11 +186,6 @@ class Planner:
     @cached_property
     def _model(self) -> tuple[Model, str]:
         return find_model(self._model_name)
-
-
-class _Replaced(NamedTuple):
-    gone: list[Tunnel]  # deployed, but with a node or a link that is not there
-    notes: list[str]
 
 
 def _solve(
@@ -218,13 +213,14 @@ def _solve(
 
 def plan_changes(planner: TunnelPlanner, finished: bool = True) -> Outcome:
     """All of planning that comes after the bound."""
-    finish = planner.finish if finished else lambda _: None
+    finish = planner.finish if finished else lambda *_: None
+    share = _SHARE_BEFORE_SPLITS if planner.job.options.max_paths > 1 else 1.0
     if planner.job.options.max_metric_changes:
         from enero.planning.metrics import plan_with_metrics
 
-        return plan_with_metrics(planner, finish)
-    share = _SHARE_BEFORE_SPLITS if planner.job.options.max_paths > 1 else 1.0
-    finish(outcome := planner.plan(planner.job.deployed_metrics, planner.deadline.share(share)))
+        return plan_with_metrics(planner, finish, share)
+    outcome = planner.plan(planner.job.deployed_metrics, planner.deadline.share(share))
+    finish(outcome, planner.deadline)
     return outcome
 
 

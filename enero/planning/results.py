@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from enero.network.plan import (
     Deployed,
+    MetricChange,
     Plan,
     Tunnel,
     changes_between,
@@ -20,10 +22,17 @@ from enero.planning.methods import Outcome
 from enero.planning.tunnels import TunnelPlanner
 
 
+class Unplaced(NamedTuple):
+    """What is deployed, but on a node or a link that is not there."""
+
+    tunnels: list[Tunnel]  # every path of such a demand
+    metrics: tuple[MetricChange, ...]
+    notes: list[str]
+
+
 def written_plan(
-    planner: TunnelPlanner, outcome: Outcome, bound: float, gone: list[Tunnel]
+    planner: TunnelPlanner, outcome: Outcome, bound: float, unplaced: Unplaced
 ) -> Plan:
-    """`gone` are the deployed tunnels that could not be placed."""
     job, topology, table = planner.job, planner.job.topology, planner.table(outcome.metrics)
 
     def delays(pair: Pair, via: Via) -> tuple[float, float]:
@@ -37,7 +46,11 @@ def written_plan(
     tunnels = named_tunnels(
         topology, volumes, outcome.tunnels, None if topology.delays is None else delays
     )
-    earlier = (*named_tunnels(topology, volumes, job.deployed), *gone)
+    broken, placed = (
+        {x.ends for x in unplaced.tunnels},
+        named_tunnels(topology, volumes, job.deployed),
+    )
+    earlier = (*(each for each in placed if each.ends not in broken), *unplaced.tunnels)
     # Those that are deployed, and then the others as the steps make them.
     turns = {x.link: turn for turn, step in enumerate(outcome.rollout) for x in step.metric_changes}
     changes = sorted(named_metrics(topology, outcome.metrics), key=lambda x: turns.get(x.link, -1))
@@ -56,7 +69,7 @@ def written_plan(
         planner.watch.seconds,
         matrices=len(job.volumes),
         protection=outcome.protection,
-        metric_changes=tuple(changes),
+        metric_changes=(*unplaced.metrics, *changes),
         rollout=outcome.rollout,
         down=topology.maintenance.names if topology.maintenance else (),
     )
@@ -67,7 +80,9 @@ def written_plan(
         plan,
         changes=changes_between(earlier, tunnels),
         mlu_deployed=topology.mlu(loads),
-        deployed=Deployed(earlier, named_metrics(topology, job.deployed_metrics)),
+        deployed=Deployed(
+            earlier, unplaced.metrics + named_metrics(topology, job.deployed_metrics)
+        ),
     )
 
 

@@ -15,6 +15,7 @@ from enero.planning.job import Job
 from enero.search.problem import Problem
 from enero.search.solve import search
 from enero.search.state import restore
+from enero.search.stopping import Deadline
 
 FEWEST_NODES = 900
 _MOST_PAIRS = 0.1  # the share of all pairs that may have traffic
@@ -37,12 +38,12 @@ def pairs_in_use(volumes: np.ndarray, tunnels: Tunnels) -> np.ndarray:
 
 
 def search_in_rounds(
-    job: Job, problem_on: Callable[[PathTable], Problem]
+    job: Job, problem_on: Callable[[PathTable], Problem], deadline: Deadline
 ) -> tuple[Tunnels, Problem]:
     """The tunnels, and the last round's problem."""
     problem, rng = problem_on(job.table), np.random.default_rng(job.options.seed)
     tunnels = problem.instance.tunnels(problem.deployed)
-    state, deadline = problem.new_state(), problem.deadline
+    state = problem.new_state()
     for left in range(_ROUNDS, 0, -1):
         pairs = pairs_in_use(job.volumes, job.deployed) | pairs_in_use(job.volumes, tunnels)
         _add_detours(pairs, job, problem, state.utilisation, tunnels, rng)
@@ -50,9 +51,10 @@ def search_in_rounds(
         shared = {"distances": job.table.distances, "delays": job.table.delays}
         problem = problem_on(PathTable.of(job.topology, job.routing, pairs)._replace(**shared))
         restore(state := problem.new_state(), problem.instance.moves(tunnels))
-        own = problem.until(deadline.share(1 / left))
-        tunnels = problem.instance.tunnels(search(own, state, None if deadline.is_set else _EFFORT))
-        if problem.is_enough(state.mlu):
+        effort = None if deadline.is_set else _EFFORT
+        moves = search(problem.until(deadline.share(1 / left)), state, effort)
+        tunnels = problem.instance.tunnels(moves)
+        if problem.until(deadline).is_enough(state.mlu):
             break
     return tunnels, problem
 

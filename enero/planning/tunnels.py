@@ -1,5 +1,6 @@
 """Plans the tunnels of one job, under the metrics that it is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -27,6 +28,7 @@ from enero.search.traffic import Shares
 from enero.support.errors import InputError
 
 if TYPE_CHECKING:
+    from enero.search.robust import Change
     from enero.search.scenarios import Down, Scenarios
 
 _TRIAL_EFFORT, _MOST_TRIAL_WORK = 0.5, 1e7
@@ -65,7 +67,7 @@ class TunnelPlanner:
         elif job.is_sparse:
             with self.watch.timing("search"):
                 del problem
-                tunnels, problem = search_in_rounds(job, self._problem_on)
+                tunnels, problem = search_in_rounds(job, self._problem_on, deadline)
                 self._latest[:] = [(metrics, problem.table, problem)]
                 outcome = Outcome(tunnels)
         elif moves is None:
@@ -99,7 +101,7 @@ class TunnelPlanner:
             )
         return outcome
 
-    def finish(self, outcome: Outcome) -> None:
+    def finish(self, outcome: Outcome, deadline: Deadline) -> None:
         """Split demands, relieve other links and shorten the tunnels, at no cost to the MLU."""
         job, metrics = self.job, outcome.metrics
         is_unchecked = job.options.protect and not outcome.protection
@@ -114,10 +116,24 @@ class TunnelPlanner:
             tunnels = {pair: via for pair, via in outcome.tunnels.items() if pair not in fixed}
             if not problem.budget or not problem.instance.traffic.volumes.any():
                 return
+
+            def problem_with(splits: Shares) -> Problem:
+                return self._problem(metrics, splits).until(deadline)
+
+            def finished_within_limits(
+                make: Callable[[Shares], Problem], start: Tunnels
+            ) -> Tunnels:
+                """The search counts paths, and can miss the change to a deployed split's shares."""
+                found, most = finish(make, start, job.options), job.options.max_changes
+                changes = {pair for pair, _ in (found | fixed).items() ^ job.deployed.items()}
+                return start if most is not None and len(changes) > most else found
+
             if self._has_scenarios:
-                finished = self._finish_in_scenarios(outcome, tunnels)
+                finished = self._in_scenarios(
+                    finished_within_limits, problem_with, outcome, tunnels
+                )
             else:
-                finished = finish(partial(self._problem, metrics), tunnels, job.options)
+                finished = finished_within_limits(problem_with, tunnels)
             if finished != tunnels:
                 outcome.tunnels = finished | fixed
                 outcome.loads = problem.table.series_loads(job.volumes, outcome.tunnels)
@@ -175,7 +191,13 @@ class TunnelPlanner:
             len(self.job.volumes) > 1 and options.method in ("full", "search")
         )
 
-    def _finish_in_scenarios(self, outcome: Outcome, tunnels: Tunnels) -> Tunnels:
+    def _in_scenarios(
+        self,
+        change: "Change",
+        problem_with: Callable[[Shares], Problem],
+        outcome: Outcome,
+        tunnels: Tunnels,
+    ) -> Tunnels:
         from enero.search.robust import keeping_scenarios
         from enero.search.scenarios import OutOfTimeError
 
@@ -185,8 +207,6 @@ class TunnelPlanner:
         )
         try:
             scenarios = self._scenarios(metrics) if metrics else self._igp_scenarios
-            change = partial(finish, options=self.job.options)
-            problem_with = partial(self._problem, metrics)
             tunnels, peaks = keeping_scenarios(change, problem_with, tunnels, scenarios, worst)
         except OutOfTimeError:
             return tunnels

@@ -20,6 +20,7 @@ from enero.search.state import restore
 from enero.search.stopping import WORK_A_SECOND, longest_work
 from enero.search.traffic import Shares
 
+Change = Callable[[Callable[[Shares], Problem], Tunnels], Tunnels]
 _MOST_ROUNDS = 25
 _MOST_LEVELS, _CLOSE_LEVELS = 8, 1.005
 _GROWTH = 4
@@ -48,7 +49,7 @@ def robust_search(
 
 
 def keeping_scenarios(
-    change: Callable[[Callable[[Shares], Problem], Tunnels], Tunnels],
+    change: Change,
     problem_with: Callable[[Shares], Problem],
     tunnels: Tunnels,
     scenarios: Scenarios,

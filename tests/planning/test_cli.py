@@ -1,4 +1,8 @@
 import json
+import os
+import pty
+import subprocess
+import sys
 
 import pytest
 
@@ -108,3 +112,29 @@ def test_a_demand_with_no_path_is_named(square_files, model):
 def test_init_leaves_a_folder_with_files_alone(square_files, tmp_path):
     assert run_enero("init", tmp_path).returncode == 2
     assert set(tmp_path.iterdir()) == set(square_files)
+
+
+@pytest.mark.long
+def test_after_a_warm_up_nothing_waits_for_the_compiler(square_files, tmp_path):
+    cache = {"env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "kernels")}}
+    assert "Compiling" in run_enero("warm-up", **cache).stderr
+    compiled = set(tmp_path.rglob("*.nbc"))
+    wide = "--max-paths", 2, "--adjacency-segments", "--balance", "--max-metric-changes", 1
+    for options in (wide, ("--protect",), ("--max-tunnels", 1)):
+        assert not run_enero("optimize", *square_files, *options, "-o", "plan.json", **cache).stderr
+    assert not run_enero("report", *square_files, "plan.json", **cache).stderr
+    assert compiled and set(tmp_path.rglob("*.nbc")) == compiled
+
+
+def test_a_long_wait_shows_on_a_terminal():
+    script = (
+        "import time; from enero.cli.waiting import showing_progress as shown;"
+        "from enero.support.activity import doing\n"
+        "with shown(): doing('Searching'); time.sleep(3.5)"
+    )
+    ours, theirs = pty.openpty()
+    subprocess.run(
+        [sys.executable, "-c", script], stderr=theirs, env=os.environ | {"TERM": "xterm"}
+    )
+    os.close(theirs)
+    assert b"Searching (" in os.read(ours, 10**5)

@@ -87,3 +87,28 @@ def test_a_review_takes_out_what_the_plan_did(square_files):
     review = json.loads(run_enero("failures", *square_files, "plan.json", "--json").stdout)
     assert [each["links"] for each in review["failures"][:3]] == [[0, 4], [1, 5], [2, 6]]
     assert review["failures"][3]["kind"] == "node" and review["failures"][0]["cut_off"]
+
+
+def test_a_metric_on_a_link_that_is_down_stays_there_and_moves_to_no_other():
+    topology = both_ways(["a", "b"], [("a", "b", 10, 10)] * 3)
+    change = {"link": 0, "source": "a", "destination": "b", "before": 10, "after": 50}
+    deployed, volumes = {"format": 2, "tunnels": [], "metric_changes": [change]}, [[0, 8], [0, 0]]
+    during = enero.optimize(topology, volumes, from_plan=deployed, down=["link 0"])
+    assert during.mlu_deployed == 0.4 and during.to_dict()["metric_changes"] == [change]
+    assert enero.optimize(topology, volumes, from_plan=during).mlu_deployed == 0.4
+
+
+def test_a_split_that_loses_a_path_keeps_its_others():
+    edges = [(end, way, 10, 1) for way in "xyz" for end in "ab"]
+    topology, volumes = both_ways(list("abxyz"), edges), np.zeros((5, 5))
+    volumes[0, 1] = 8
+    rows = [{"source": "a", "destination": "b", "via": [x], "share": 0.3333333} for x in "xyz"]
+    options = {"from_plan": {"format": 2, "tunnels": rows}, "max_changes": 0}
+    assert not any(vars(enero.optimize(topology, volumes, **options).changes).values())
+    plan = enero.optimize(topology, volumes, down=["z"], **options)
+    assert [(x.via, x.share) for x in plan.changes.change] == [(("x",), 0.5), (("y",), 0.5)]
+
+
+def test_a_constraint_may_name_a_link_that_is_down():
+    rules = {"keep_metric": [{"source": "c", "destination": "d"}]}
+    assert enero.optimize(*square(), down=["c - d"], constraints=rules).down == ("c - d",)

@@ -236,7 +236,7 @@ def test_constraints(rules, mlu):
 def test_pinned_demands_keep_their_paths(seed):
     topology, volumes = random_instance(seed, 8)
     rules = {"never_move": [{"source": "n0"}]}
-    plan = enero.optimize(topology, volumes, max_metric_changes=4, constraints=rules)
+    plan = enero.optimize(topology, volumes, max_tunnels=0, max_metric_changes=4, constraints=rules)
     assert plan.metric_changes
     pinned = volumes * (np.arange(8) == 0)[:, None]
     before, after = (

@@ -138,6 +138,14 @@ def test_an_adjacency_segment_is_found_again_in_another_order_of_links():
     assert enero.optimize(turned, volumes, from_plan=plan).mlu_deployed == 0.5
 
 
+@pytest.mark.parametrize(
+    "options", [{}, {"max_metric_changes": 1, "constraints": {"metric_range": [1, 1]}}]
+)
+def test_a_time_limit_leaves_time_for_splitting(options):
+    plan = enero.optimize(*two_ways(), max_paths=2, time_limit=2, **options)
+    assert plan.mlu_after == pytest.approx(0.6)
+
+
 def test_the_commands_take_them(tmp_path):
     files = write_repetita(tmp_path, *unequal_parallels())
     options = "--adjacency-segments", "--max-paths", 2, "-o", "plan.json"

@@ -26,6 +26,8 @@ def read(header, *cells, separator=",", **reading):
         ("delay [µs]", ("2500", "4000")),
         ("delay", ("2500", "4000")),
         ("delay", ("2.5 ms", "4000us")),
+        ("Delays", ("2.5", "4")),
+        ("Latency (us) avg", ("2500", "4000")),
         ("delay_s", ("0.0025", "4e-3")),
         ("RTT ms", ("5", "8")),
         ("length_km", ("500", "800")),

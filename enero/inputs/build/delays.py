@@ -20,7 +20,8 @@ _UNITS = {
 _UNIT = "|".join(sorted(_UNITS, key=len, reverse=True))
 _DELAY = re.compile(
     r"(?:link|propagation|oneway|min|avg|mean)*(?P<name>delay|latency|rtt|roundtrip(?:time|delay)?)"
-    rf"(?:in)?(?P<unit>{_UNIT})?|(?:link|fibre|fiber)?(?:distance|dist|length)?(?:in)?(?P<km>km)"
+    rf"(?:in)?(?P<unit>{_UNIT})?(?:min|avg|mean)?|"
+    r"(?:link|fibre|fiber)?(?:distance|dist|length)?(?:in)?(?P<km>km)"
 )
 _WITH_UNIT = re.compile(rf"(.*\d)\s*({_UNIT}|µs)", re.IGNORECASE)
 _MOST_MS = 400  # of a usual link, even by satellite
@@ -59,6 +60,7 @@ def _column(network: Network, name: str, notes: list[str]) -> np.ndarray | None:
     described = _DELAY.fullmatch(folded(name))
     suffix = re.search(rf"[ _(\[]({_UNIT}|µs)[)\]]?$", name, re.IGNORECASE)
     unit = (described and (described["unit"] or described["km"])) or (suffix and folded(suffix[1]))
+    unit = None if unit == "s" and not suffix else unit  # that is a plural
     if not unit and (bare := values[np.isnan(factors) & (values > 0)]).size:
         unit = "μs" if np.median(bare) > _MOST_MS or network.delay_unit == "μs" else "ms"
         notes.append(f"The delays in {name!r} name no unit, and were taken to be in {unit}.")
