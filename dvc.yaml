@@ -12,6 +12,7 @@ stages:
       - enero/bounds
       - enero/compat.py
       - enero/datasets
+      - enero/estimation
       - enero/inputs
       - enero/network
       - enero/pipeline/__init__.py
@@ -42,6 +43,7 @@ stages:
       - enero/compat.py
       - enero/datasets
       - enero/network/__init__.py
+      - enero/network/equipment.py
       - enero/network/paths.py
       - enero/network/shortest_paths.py
       - enero/network/topology.py

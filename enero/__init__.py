@@ -7,11 +7,12 @@ from enero import compat
 
 if TYPE_CHECKING:
     from enero.agents.episode.environment import EpisodeEnv
+    from enero.estimation.call import estimate
     from enero.network.plan import Plan
     from enero.planning.planner import Planner, optimize
     from enero.support.errors import InputError
 
-__all__ = ["EpisodeEnv", "InputError", "Plan", "Planner", "optimize"]
+__all__ = ["EpisodeEnv", "InputError", "Plan", "Planner", "estimate", "optimize"]
 
 # Imported on first use, so that `enero --help` loads no compiler.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "InputError": "enero.support.errors",
     "Plan": "enero.network.plan",
     "Planner": "enero.planning.planner",
+    "estimate": "enero.estimation.call",
     "optimize": "enero.planning.planner",
 }
 compat.install()

@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from enero.cli.output import show_notes
+from enero.inputs.options import Reading
 from enero.support.errors import InputError
 
 _INVENTED = "This plan was made for invented traffic. Do not deploy it on a live network."
@@ -21,21 +22,37 @@ def export(
     template: Annotated[
         Path | None, Option(help="Only write an inventory to fill in, to this new file.")
     ] = None,
+    topology: Annotated[
+        str | None, Option(help="With --template: the router's database, to fill it in from.")
+    ] = None,
+    capacities: Annotated[
+        str | None, Option(help="With --topology: a file of links that names their interfaces.")
+    ] = None,
+    igp_instance: Annotated[str | None, Option(help="With --topology: the one to read.")] = None,
+    level: Annotated[str | None, Option(help="With --topology: the one to read.")] = None,
 ) -> None:
     """Write a plan's tunnels and metric changes as router configuration, and their removal."""
-    from enero.export.inventory_template import write_blank_inventory
+    from enero.export.inventory_template import write_inventory
     from enero.inputs.plans import read_plan
 
     try:
         if template and not (vendor or inventory or folder):
-            write_blank_inventory(template, read_plan(plan))
-            echo(f"Wrote {template}. Fill it in, then give it to --inventory.")
-        elif vendor and inventory and folder and not template:
+            network = None
+            if topology:
+                from enero.inputs.sources import as_topology
+
+                # No capacity matters here.
+                reading = Reading(1, capacities=capacities, level=level, igp_instance=igp_instance)
+                network = as_topology(topology, reading)
+            write_inventory(template, read_plan(plan), network)
+            task = "Fill in its blanks" if topology else "Fill it in"
+            echo(f"Wrote {template}. {task}, then give it to --inventory.")
+        elif vendor and inventory and folder and not (template or topology):
             _write_configuration(plan, vendor, inventory, folder)
         else:
             raise InputError(
                 "Give --to, --inventory and -o together, or --template FILE alone to start "
-                "an inventory."
+                "an inventory, perhaps with --topology."
             )
     except OSError as error:
         place = error.filename or template or folder

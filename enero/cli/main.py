@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from enero.cli.adapt import adapt
+from enero.cli.estimate import estimate
 from enero.cli.evaluate import evaluate
 from enero.cli.export import export
 from enero.cli.import_model import import_model
@@ -31,6 +32,7 @@ app = typer.Typer(
 for command in (
     optimize,
     inspect,
+    estimate,
     failures,
     replay,
     report,

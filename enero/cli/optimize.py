@@ -85,7 +85,11 @@ def optimize(
     show_notes(plan.warnings)
     echo(plan.to_json() if as_json else plan_summary(plan))
     if output:
-        save(output, (plan.to_json() + "\n").encode(), (topology, traffic, constraints))
+        save(
+            output,
+            (plan.to_json() + "\n").encode(),
+            (topology, traffic, constraints, *reading.files),
+        )
 
 
 def plan_summary(plan: Plan) -> str:
@@ -101,6 +105,11 @@ def plan_summary(plan: Plan) -> str:
         *(
             [f"Failure  {failed.mlu_before:.4f} -> {failed.mlu_after:.4f} (worst link)"]
             if failed
+            else []
+        ),
+        *(
+            [f"Range    {x.mlu_low:.4f} to {x.mlu_high:.4f}, since the traffic is an estimate"]
+            if (x := plan.estimate) and plan.matrices > 1
             else []
         ),
         f"Bound    {plan.lower_bound:.4f} (gap {plan.gap:.2%})",

@@ -40,7 +40,9 @@ Constraints = Annotated[str | None, Option(help="A YAML or JSON file of what the
 Seed = Annotated[int, Option(help="Of the search's random choices.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
-TopologyArgument = Annotated[str, Argument(help="A file, zoo:NAME or sndlib:NAME.")]
+TopologyArgument = Annotated[
+    str, Argument(help="A file or a router's output, zoo:NAME or sndlib:NAME.")
+]
 TrafficArgument = Annotated[str, Argument(help="A file, a folder of them, or gravity.")]
 
 _HELP = {
@@ -55,8 +57,15 @@ _HELP = {
     "in_service": "The statuses of the links that carry traffic, such as active,testing.",
     "encoding": "Of text that is not UTF-8, such as cp1252.",
     "down": "Take out a node, or a link as in 'Paris - Lyon'. Repeat it for each.",
+    "capacities": "A file of links, for the bandwidths that a router's database lacks.",
+    "level": "Of a router's database, only this IS-IS level or OSPF area.",
+    "igp_instance": "Of a router's database, this instance. By default the largest.",
+    "router_map": "A table that gives the router for each exporter, next hop or prefix.",
+    "percentile": "Make a series one matrix, with this percentile of each demand.",
+    "busy_hour": "Make a series one matrix, the mean of its busiest hour.",
 }
-_KINDS = {"drop_unroutable": bool, "column": list[str] | None, "down": list[str] | None}
+_KINDS: dict[str, Any] = {"drop_unroutable": bool, "busy_hour": bool, "percentile": float | None}
+_KINDS |= {"column": list[str] | None, "down": list[str] | None}
 
 
 def with_reading(command: Callable[..., None]) -> Callable[..., None]:

@@ -13,14 +13,15 @@ import numpy as np
 import pandas as pd
 
 from enero.datasets.series_facts import series_facts
+from enero.estimation.estimates import Estimator
 from enero.inputs.files.detect import kind_of, read_file
 from enero.inputs.folders import NOT_DATA
 from enero.inputs.options import AS_WRITTEN, Reading
-from enero.inputs.sources import as_series, as_topology
+from enero.inputs.sources import as_link_loads, as_series, as_topology
 from enero.inputs.tables.columns import require_mapped
 from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable
-from enero.network.topology import Topology
+from enero.network.topology import UNUSABLE_METRIC, Topology
 from enero.network.traffic import Series
 from enero.settings.data import RawSettings, ReadingSettings
 from enero.support.errors import InputError, suggestion
@@ -98,7 +99,9 @@ def find_networks(
 
     topologies: dict[Path, list[Path]] = defaultdict(list)
     loose: list[Path] = []
-    for path in data_files(folder):
+    # They belong to a network's options, and are neither its topology nor its traffic.
+    helpers = {Path(path).resolve() for reading in readings.values() for path in reading.files}
+    for path in (path for path in data_files(folder) if path.resolve() not in helpers):
         with checking(path):
             reading = readings.get(network_of(path), AS_WRITTEN)
             if (kind := kind_of(path, reading)) == "neither":
@@ -106,7 +109,7 @@ def find_networks(
                     f"{path}: This is neither a topology nor traffic. Move it away if it is no "
                     f"data. {read_file(path, reading).otherwise}"
                 )
-            (loose if kind == "traffic" else topologies[path.parent]).append(path)
+            (loose if kind in ("traffic", "link loads") else topologies[path.parent]).append(path)
     traffic: dict[Path, list[Path]] = {path: [] for each in topologies.values() for path in each}
     for path in loose:
         with checking(path):
@@ -155,8 +158,7 @@ def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettin
         topology = as_topology(path, reading)
         raw = RawNetwork(topology, None)
         if traffic:
-            series = as_series(traffic if traffic[1:] else traffic[0], topology, reading)
-            raw = RawNetwork.of(topology, series)
+            raw = RawNetwork.of(topology, _series(traffic, topology, reading))
         if raw.series and len(raw.series.volumes):
             # By the median: validation finds a single matrix that is out of scale, and names it.
             mlus = list(map(PathTable.of(topology, "ecmp").mlu, raw.series.volumes))
@@ -166,7 +168,31 @@ def read_network(name: str, path: Path, traffic: list[Path], settings: RawSettin
     def reworded(read: Any) -> Any:
         return replace(read, notes=tuple(with_settings(note, name) for note in read.notes))
 
-    return RawNetwork(reworded(topology), raw.series and reworded(raw.series), str(path))
+    return RawNetwork(reworded(_storable(topology)), raw.series and reworded(raw.series), str(path))
+
+
+def _series(files: list[Path], topology: Topology, reading: Reading) -> Series:
+    """Link loads become one estimated matrix for each time."""
+    counters = [path for path in files if kind_of(path, reading) == "link loads"]
+    if not counters:
+        return as_series(files if files[1:] else files[0], topology, reading)
+    if others := [path for path in files if path not in counters]:
+        raise InputError(
+            f"{counters[0]}: It holds link loads, and {others[0].name} traffic matrices. Keep one "
+            "kind for a network."
+        )
+    measured, place = (
+        as_link_loads(files, topology, reading),
+        str(files[0].parent if files[1:] else files[0]),
+    )
+    return Estimator.of(topology, "ecmp", {}, measured, place).likeliest()
+
+
+def _storable(topology: Topology) -> Topology:
+    """A dataset has only metrics, so an overloaded router's links are costed out."""
+    leaving = np.flatnonzero(topology.overloaded[topology.tails]).tolist()
+    costed_out = topology.with_metrics(dict.fromkeys(leaving, UNUSABLE_METRIC - 1))
+    return replace(costed_out, routers=(), ports=())
 
 
 def _reading(name: str, settings: RawSettings) -> Reading:

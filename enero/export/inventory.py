@@ -12,7 +12,7 @@ from enero.inputs.files.yaml_tree import Located, read_yaml
 from enero.support.errors import InputError
 from enero.support.stored import check_format
 
-FORMAT = 3  # 2 adds the keys for metric changes, and 3 adjacency_sids
+FORMAT = 3  # 2 adds the keys for metric changes, and 3 adjacency_sids and addresses
 LAST_LABEL = 2**20 - 1
 
 
@@ -37,6 +37,7 @@ class Router:
     ospf_area: str | None = None
     interfaces: dict[str, str] = field(default_factory=dict)  # by where each leads
     adjacency_sids: dict[str, int] = field(default_factory=dict)  # labels, likewise
+    addresses: dict[str, IPv4Address] = field(default_factory=dict)  # of those interfaces
 
     def require(self, *keys: str) -> None:
         if blank := [key for key in keys if getattr(self, key) is None]:
@@ -109,6 +110,11 @@ NODE_KEYS: dict[str, Callable[[Located], Any]] = {
     "prefixes": lambda entry: entry.values(values.prefix),
     "interfaces": lambda entry: _by_link(entry, values.interface_name, "interface"),
     "adjacency_sids": lambda entry: _by_link(entry, values.number(16, LAST_LABEL), "label"),
+    "addresses": lambda entry: {
+        key: each.value(values.address)
+        for key, each in entry.entries().items()
+        if not each.is_blank
+    },
     **SHARED_KEYS,
 }
 

@@ -1,5 +1,6 @@
 """An inventory to fill in. It invents no value, so it cannot be deployed as it is."""
 
+import re
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -7,9 +8,11 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from enero.export.inventory import FORMAT
+from enero.export.known_values import fill_in
 from enero.export.metrics import interface_keys
 from enero.export.policies import adjacency_keys, needed_nodes
 from enero.inputs.plans import StoredPlan
+from enero.network.topology import Topology
 from enero.support.errors import InputError
 
 TOP = """\
@@ -43,10 +46,11 @@ FOR_ADJACENCIES = """
 _SR_KEYS = ["loopback", "sid_index", "prefixes"]
 
 
-def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
+def write_inventory(path: Path, plan: StoredPlan, topology: Topology | None = None) -> None:
+    """Whatever the topology knows is filled in."""
     if path.exists():
         raise InputError(f"{path}: It exists, and enero will not overwrite it. Give a new name.")
-    changed = interface_keys(plan)
+    changed, adjacencies = interface_keys(plan), adjacency_keys(plan)
     needed = {*needed_nodes(plan), *(change.source for change in changed)}
     has_only_metrics = bool(changed) and not needed_nodes(plan)
     keys, others = ([], []) if has_only_metrics else (_SR_KEYS, sorted(plan.linked_nodes))
@@ -55,14 +59,32 @@ def write_blank_inventory(path: Path, plan: StoredPlan) -> None:
     }
     for change, key in changed.items():
         nodes[change.source].setdefault("interfaces", {})[key] = None
-    for label, key in (adjacencies := adjacency_keys(plan)):
+    for label, key in adjacencies:
         nodes[label].setdefault("adjacency_sids", {})[key] = None
-    # The oldest format that will do, so that an older enero reads the file too.
-    top = TOP.format(format=FORMAT if adjacencies else 1 + bool(changed))
-    top += FOR_TUNNELS * (not has_only_metrics) + FOR_ADJACENCIES * bool(adjacencies)
+    top = FOR_TUNNELS * (not has_only_metrics) + FOR_ADJACENCIES * bool(adjacencies)
     top += FOR_METRICS * bool(changed) + ABOVE_NODES.format(len(needed)) * (not has_only_metrics)
-    listing = StringIO()
-    YAML().dump({"nodes": nodes}, listing)
+    if topology:
+        shared = fill_in(nodes, re.findall(r"^(\w+):", top, re.MULTILINE), plan, topology)
+        top = re.sub(r"^(\w+):.*\n", lambda line: _line(line, shared), top, flags=re.MULTILINE)
+    # The oldest format that will do, so that an older enero reads the file too.
+    is_latest = adjacencies or any("addresses" in node for node in nodes.values())
+    top = TOP.format(format=FORMAT if is_latest else 1 + bool(changed)) + top
     path.parent.mkdir(parents=True, exist_ok=True)
     with path.open("x", encoding="utf-8") as file:
-        file.write(top + listing.getvalue())
+        file.write(top + _yaml({"nodes": nodes}))
+
+
+def _line(blank: re.Match[str], shared: dict[str, Any]) -> str:
+    """A key that the nodes have each for themselves, or that does not apply, is left out."""
+    if blank[1] not in shared:
+        return blank[0]
+    return "" if shared[blank[1]] is None else _yaml({blank[1]: shared[blank[1]]})
+
+
+def _yaml(document: dict[str, Any]) -> str:
+    writer, text = YAML(), StringIO()
+    writer.representer.add_representer(
+        tuple, lambda dumper, x: dumper.represent_sequence("tag:yaml.org,2002:seq", x, True)
+    )
+    writer.dump(document, text)
+    return text.getvalue()

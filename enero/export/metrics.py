@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from ipaddress import IPv4Address
 from math import isnan, nan
 
 from enero.export.inventory import Inventory, Router
@@ -21,6 +22,7 @@ class Setting:
     change: MetricChange
     router: Router
     interface: str
+    address: IPv4Address | None
 
     @property
     def file_stem(self) -> str:
@@ -62,14 +64,18 @@ def metric_settings(plan: StoredPlan, inventory: Inventory) -> list[Setting]:
             if key not in router.interfaces:
                 raise InputError(
                     f"{router.place}: Its 'interfaces' lacks {key!r}. Name the interface that "
-                    "leads there."
+                    "leads there"
+                    + f", which has {router.addresses.get(key)}" * (key in router.addresses)
+                    + "."
                 )
             if router.igp == "ospf" and max(change.before, change.after) > _HIGHEST_COST:
                 raise InputError(
                     f"{router.place}: OSPF has no cost above {_HIGHEST_COST}, but the plan changes "
                     f"{change.before} to {change.after}. Correct 'igp', or plan with metric_range."
                 )
-            settings.append(Setting(number, change, router, router.interfaces[key]))
+            settings.append(
+                Setting(number, change, router, router.interfaces[key], router.addresses.get(key))
+            )
     return settings
 
 

@@ -97,7 +97,8 @@ class Vendor:
                 body = _TEMPLATES.get_template(f"{self.name}.metric.j2").render(
                     router=router, interface=setting.interface, metric=metric
                 )
-                heading = self._heading(router, [*wrap(warning, 90), check])
+                own = [f"The interface must have {setting.address}."] * bool(setting.address)
+                heading = self._heading(router, [*wrap(warning, 90), check, *own])
                 files[folder / (setting.file_stem + self.suffix)] = heading + body
         return files
 

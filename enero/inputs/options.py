@@ -1,10 +1,11 @@
 """The options that tell the readers about a user's files, such as units and column names."""
 
 import math
+import os
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
+from numbers import Integral, Real
 
 from enero.inputs.values.units import factor_of, rate_of
 from enero.support.errors import InputError
@@ -19,9 +20,11 @@ LINK_ROLES = (
     "bundle",
     "directed",
     "delay",
+    "risk",
 )
-TRAFFIC_ROLES = ("volume", "time")
-ROLES = (*ENDS, *LINK_ROLES, *TRAFFIC_ROLES, "unit", "ignore")
+TRAFFIC_ROLES = ("volume", "time", "out", "in")
+_PORT_ROLES = ("interface", "reverse-interface", "address", "reverse-address")
+ROLES = (*ENDS, *LINK_ROLES, *_PORT_ROLES, *TRAFFIC_ROLES, "unit", "ignore")
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,12 @@ class Reading:
     in_service: Sequence[str] | None = None  # statuses, as a list or with commas between
     encoding: str | None = None
     down: Sequence[str] | None = None  # links and nodes to take out
+    capacities: str | os.PathLike[str] | None = None  # a file of links, beside a database
+    level: str | int | None = None
+    igp_instance: str | None = None
+    router_map: str | os.PathLike[str] | None = None
+    percentile: float | None = None
+    busy_hour: bool = False
 
     @property
     def roles(self) -> dict[str, str]:
@@ -56,6 +65,10 @@ class Reading:
         """The links and the traffic may each have a column of one name, with another meaning."""
         kept = {name: role for name, role in self.roles.items() if role not in roles}
         return replace(self, column=kept)
+
+    @property
+    def files(self) -> list[str]:
+        return [os.fspath(path) for path in (self.capacities, self.router_map) if path]
 
     @property
     def statuses(self) -> list[str]:
@@ -102,6 +115,12 @@ class Reading:
         )
         self._require("in_service", all(self.statuses), "statuses, such as active,testing")
         self._require("encoding", _is_encoding(self.encoding), "one such as cp1252 or latin-1")
+        for name in ("capacities", "router_map"):
+            self._require(name, isinstance(getattr(self, name), str | os.PathLike), "a file")
+        is_share = isinstance(self.percentile, Real) and 0 < float(self.percentile) <= 100
+        self._require("percentile", is_share, "a number above 0 and up to 100, such as 95")
+        if self.percentile and self.busy_hour:
+            raise InputError("--percentile and --busy-hour each make one matrix. Give only one.")
 
     def _require(self, field: str, good: bool, wanted: str) -> None:
         if (value := getattr(self, field)) is not None and not good:

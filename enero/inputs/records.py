@@ -9,6 +9,7 @@ import numpy as np
 
 from enero.inputs.values.names import as_name
 from enero.inputs.values.quantities import is_blank
+from enero.network.equipment import Port, Router
 
 Row = tuple[int, list[str]]  # line number, cells
 
@@ -24,6 +25,7 @@ class Node(NamedTuple):
     x: Any = None
     y: Any = None
     unused: tuple[str, ...] = ()  # the names of its other attributes
+    router: Router | None = None
 
     @classmethod
     def described(cls, id: object, attributes: Mapping[str, Any]) -> "Node":
@@ -44,6 +46,7 @@ class Edge(NamedTuple):
     attributes: Mapping[str, Any]
     directed: bool | None  # None where the format does not say
     number: int  # of its line, or in its list
+    port: Port | None = None  # or else the attributes may tell of it
 
 
 @dataclass
@@ -61,6 +64,7 @@ class Network:
     unordered: bool = False  # which end of a link is its source is a matter of chance
     sort_links: bool = False  # the Zoo's GML and GraphML list the same links in different orders
     never_mixed: bool = False  # either every link is listed once, or once a direction
+    is_database: bool = False  # a router printed it, so no option about columns is meant for it
     end_columns: tuple[str, ...] = ("id", "key")  # the attributes that only say which link it is
     roles: Mapping[str, str] = field(
         default_factory=dict
@@ -103,6 +107,9 @@ class Demands:
     semicolons: bool = False
     notes: list[str] = field(default_factory=list)
     headers: Sequence[str] = ()
+    counts_bytes: bool = False  # each volume is the bytes of a period, and no rate
+    sampling: Sequence[str] | None = None  # one in so many packets was counted
+    is_flows: bool = False  # then a destination may be blank
 
     def note_if_one_way(self) -> None:
         """Many of SNDlib's networks list each pair once, and leave the direction to a model."""
@@ -132,6 +139,8 @@ class Contents(NamedTuple):
     traffic: Demands | Table | np.ndarray | None = None
     otherwise: str = ""  # why it holds neither, and what to do
     undecided: bool = False  # it reads as either, but is only one
+    listing: Table | None = None  # from its header on, for reading as link loads
+    is_counters: bool = False  # it names interfaces, so it is no traffic matrix
 
 
 class Matrix(NamedTuple):

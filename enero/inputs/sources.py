@@ -2,13 +2,16 @@
 
 import os
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from enero.inputs.build.demands import matrices_of_array, numbers_mislead, order_note
+from enero.inputs.build.link_loads import build_link_loads
 from enero.inputs.build.maintenance import with_down, without_down_nodes
+from enero.inputs.build.second_file import completed_from
 from enero.inputs.build.series import build_series, gravity_series, matrices_in
 from enero.inputs.build.topology import build_topology
 from enero.inputs.files.detect import read_file
@@ -23,9 +26,11 @@ from enero.inputs.folders import files_in, matrices_in_files
 from enero.inputs.options import AS_WRITTEN, LINK_ROLES, TRAFFIC_ROLES, Reading
 from enero.inputs.records import Contents, Matrix, Network, Table
 from enero.inputs.tables.columns import require_mapped
+from enero.inputs.tables.detect import read_table
 from enero.inputs.tables.headerless import bare_links, lists_numbered_pairs
+from enero.inputs.values.names import as_name, natural_key
 from enero.network.topology import Topology
-from enero.network.traffic import Series, routable_only
+from enero.network.traffic import LinkLoads, Series, routable_only
 from enero.support.errors import InputError
 
 _ORDER = "Give the topology first and the traffic second."
@@ -34,8 +39,29 @@ _ORDER = "Give the topology first and the traffic second."
 def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
     if isinstance(source, Topology):
         return with_down(source, reading.outages)
-    topology = build_topology(_network(source, reading.without(TRAFFIC_ROLES)), reading)
-    return with_down(topology, reading.outages)
+    network = _network(source, reading.without(TRAFFIC_ROLES))
+    if not network.is_database:
+        for name in ("capacities", "level", "igp_instance"):
+            if getattr(reading, name) is not None:
+                raise InputError(
+                    f"{network.place}: --{name.replace('_', '-')} is for a router's database, "
+                    "and this is none. Leave it out."
+                )
+        return with_down(build_topology(network, reading), reading.outages)
+    mapped: tuple[str, ...] = ()
+    if reading.capacities is not None:
+        listed = as_topology(
+            reading.capacities,
+            replace(
+                reading, capacities=None, level=None, igp_instance=None, down=None, weights="hops"
+            ),
+        )
+        network, mapped = (
+            completed_from(network, listed, str(reading.capacities)),
+            listed.mapped_columns,
+        )
+    own = Reading(reading.default_capacity, reading.capacity_unit, weights=reading.weights)
+    return with_down(replace(build_topology(network, own), mapped_columns=mapped), reading.outages)
 
 
 def as_series(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> Series:
@@ -53,6 +79,24 @@ def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
     matrices = _matrices(source, topology, reading.without(LINK_ROLES), notes)
     series = build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
     return without_down_nodes(series, topology)
+
+
+def as_link_loads(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> LinkLoads:
+    """From a file, a folder or a list of files, or from a frame."""
+    place, reading = place_of(source, "link loads"), reading.without(LINK_ROLES)
+    if _is(source, "pandas", "DataFrame"):
+        rows = [list(source.columns), *source.to_numpy(object).tolist()]
+        table = Table(
+            place, [(at, list(map(as_name, x))) for at, x in enumerate(rows)], False, "row"
+        )
+        return build_link_loads([(place, read_table(table, reading))], topology, reading, place)
+    if isinstance(source, str | os.PathLike):
+        source = files_in(Path(source)) if Path(source).is_dir() else [source]
+    if not isinstance(source, list) or not all(isinstance(x, str | os.PathLike) for x in source):
+        raise InputError(f"Link loads cannot be a {type(source).__name__}. Give a path or a frame.")
+    paths = sorted(map(Path, source), key=lambda path: natural_key(str(path)))
+    files = [(str(path), read_file(path, reading)) for path in paths if not path.is_dir()]
+    return build_link_loads(files, topology, reading, place)
 
 
 def place_of(source: Any, otherwise: str) -> str:

@@ -5,7 +5,7 @@ from typing import Any, Literal, NamedTuple, get_args
 import numpy as np
 
 from enero.network.shortest_paths import Adjacency, find_next_hops, shortest_tree
-from enero.network.topology import Topology
+from enero.network.topology import OVERLOAD_LENGTH, Topology
 from enero.network.tunnels import Pair, Tunnels, Via, by_adjacency, by_segment, legs
 from enero.support.compiled import inline_kernel, kernel, tight_kernel
 from enero.support.errors import InputError
@@ -36,7 +36,8 @@ class PathTable(NamedTuple):
     def of(cls, topology: Topology, routing: str, pairs: np.ndarray | None = None) -> "PathTable":
         """With `pairs`, a mask, the others get their distances and delays but no links."""
         (lengths, split), size = link_lengths(topology, routing), topology.node_count
-        delays = lengths if topology.delays is None else topology.delays
+        plain = lengths - OVERLOAD_LENGTH * topology.overloaded[topology.tails]
+        delays = plain if topology.delays is None else topology.delays
         wanted = np.ones((size, size), bool) if pairs is None else np.ascontiguousarray(pairs)
         first, last = np.zeros((2, size, size), np.uint32)
         distances, slowest = np.full((2, size, size), np.inf)
@@ -58,7 +59,9 @@ class PathTable(NamedTuple):
         costed_out = topology.costed_out[: None if topology.costed_out.any() else 0]
         ends = topology.tails, topology.heads
         paths = first, last, links[:used], shares[:used], distances, slowest
-        return cls(*paths, *ends, topology.capacities, lengths, delays, costed_out)
+        if topology.overloaded.any():
+            np.mod(distances, OVERLOAD_LENGTH, out=distances, where=np.isfinite(distances))
+        return cls(*paths, *ends, topology.capacities, plain, delays, costed_out)
 
     def loads(self, volumes: np.ndarray, tunnels: Tunnels | None = None) -> np.ndarray:
         """The traffic on each link, where each tunnel's demand travels segment by segment."""
@@ -102,7 +105,9 @@ def link_lengths(topology: Topology, routing: str) -> tuple[np.ndarray, bool]:
     if routing not in ROUTINGS:
         raise InputError(f"There is no routing {routing!r}. Use {' or '.join(ROUTINGS)}.")
     split = routing == "ecmp"
-    return topology.weights if split else np.ones(topology.link_count), split
+    lengths = topology.weights if split else np.ones(topology.link_count)
+    # So a path avoids an overloaded router, unless it starts or ends there.
+    return lengths + OVERLOAD_LENGTH * topology.overloaded[topology.tails], split
 
 
 @kernel

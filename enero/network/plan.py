@@ -19,6 +19,7 @@ KEYS_OF_FORMAT_2 = ("metric_changes", "rollout")
 # These are left out of the JSON where they have nothing to say.
 _OPTIONAL = {"share": 1.0, "delay_before": None, "delay_after": None}
 _OPTIONAL |= {"mlu_deployed": None, "deployed": None, "down": (), "advice": ()}  # type: ignore[dict-item]
+_OPTIONAL |= {"estimate": None}
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,15 @@ class Protection:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """The plan's MLU over the matrices of estimated traffic."""
+
+    mlu_low: float
+    mlu_median: float
+    mlu_high: float
+
+
+@dataclass(frozen=True)
 class Plan:
     """`before` is IGP routing with the topology's metrics. Nodes go by their labels."""
 
@@ -123,6 +133,7 @@ class Plan:
     deployed: Deployed | None = field(default=None, repr=False)
     down: tuple[str, ...] = ()
     advice: tuple[str, ...] = ()  # why a gap or an overload remains
+    estimate: Estimate | None = None
 
     @property
     def gap(self) -> float:

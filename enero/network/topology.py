@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from enero.network.equipment import Port, Router
 from enero.support.errors import InputError, suggestion
 
 Metrics = dict[int, int]  # new IGP metrics, by link
@@ -16,6 +17,8 @@ Metrics = dict[int, int]  # new IGP metrics, by link
 # Operators drain a link by giving it the highest metric that the IGP still uses.
 _HIGHEST_IN_OSPF, _HIGHEST_IN_ISIS = 65_535, 16_777_214
 UNUSABLE_METRIC = 16_777_215  # IS-IS leaves such a link out of its shortest paths (RFC 5305)
+# Longer than any path, yet small enough for whole metrics to stay exact beside it.
+OVERLOAD_LENGTH = 2.0**36
 
 
 class Link(NamedTuple):
@@ -53,6 +56,8 @@ class Topology:
     delays: np.ndarray | None = None  # [link], in ms, where known
     loops: tuple[tuple[int, int, float], ...] = ()  # dropped: each one's position, node, capacity
     maintenance: Maintenance | None = None
+    routers: tuple[Router, ...] = ()  # for every node, or for none
+    ports: tuple[Port, ...] = ()  # for every link, or for none
 
     @classmethod
     def from_links(
@@ -114,9 +119,17 @@ class Topology:
 
     @cached_property
     def costed_out(self) -> np.ndarray:
-        """[link]: whether it has the IGP's highest metric. If every link has, none is drained."""
+        """[link]: whether it has the IGP's highest metric, or leaves an overloaded router.
+
+        If every link has that metric, none is drained.
+        """
         highest = (self.weights == _HIGHEST_IN_ISIS) | (self.weights == self.highest_metric + 1)
-        return highest & ~highest.all()
+        return (highest & ~highest.all()) | self.overloaded[self.tails]
+
+    @cached_property
+    def overloaded(self) -> np.ndarray:
+        """[node]: whether it has IS-IS's overload bit."""
+        return np.array([router.overloaded for router in self.routers] or [False] * self.node_count)
 
     @property
     def highest_metric(self) -> int:
@@ -128,7 +141,8 @@ class Topology:
         """The same nodes, with only the links that the mask leaves."""
         names = "tails", "heads", "capacities", "weights", "delays"
         kept = {name: getattr(self, name) for name in names}
-        return replace(self, **{name: x[~links] for name, x in kept.items() if x is not None})
+        left = {name: x[~links] for name, x in kept.items() if x is not None}
+        return replace(self, **left, ports=tuple(compress(self.ports, ~links)))
 
     def with_metrics(self, metrics: Metrics) -> "Topology":
         if not metrics:

@@ -9,6 +9,7 @@ from enero.support.errors import InputError
 
 # Plans keep this note, and reports and exports look for it in plans of every release.
 INVENTED = "The traffic is invented"
+ESTIMATED = "The traffic is an estimate: each matrix fits the links' loads, and none was measured."
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,3 +59,17 @@ def reached_from(start: int, tails: np.ndarray, heads: np.ndarray, size: int) ->
     while len(onward := heads[reached[tails] & ~reached[heads]]):
         reached[onward] = True
     return reached
+
+
+@dataclass(frozen=True, eq=False)
+class LinkLoads:
+    """What counters measured, earliest first. NaN is not measured."""
+
+    groups: tuple[tuple[int, ...], ...]  # the links that each counter covers together
+    loads: np.ndarray  # [time, group]
+    edges: np.ndarray  # [time, 2, node]: what enters the network there, and what leaves
+    times: tuple[str, ...]
+    unknown: tuple[tuple[int, int], ...] = ()  # ends that have a load and no link
+    notes: tuple[str, ...] = ()
+    origins: tuple[str, ...] = ()
+    headers: tuple[str, ...] = ()  # of its tables, which --column may name

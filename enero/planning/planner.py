@@ -7,6 +7,8 @@ from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from enero.agents.catalogue import Model
 from enero.bounds.lower_bound import Bound, checked_bound, series_bound
 from enero.inputs.constraints import ConstraintsSource, read_constraints
@@ -15,11 +17,9 @@ from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
 from enero.inputs.values.units import mixed_units_warning
 from enero.network.paths import PathTable, link_lengths
-from enero.network.plan import (
-    Plan,
-)
+from enero.network.plan import Estimate, Plan
 from enero.network.topology import Metrics, require_router_metrics
-from enero.network.traffic import Series
+from enero.network.traffic import ESTIMATED, Series
 from enero.network.tunnels import Tunnels
 from enero.planning.advice import advice
 from enero.planning.job import Job
@@ -141,6 +141,9 @@ class Planner:
         if deadline.interrupted:
             warnings.append("Interrupted: this is the best plan found so far.")
         plan = written_plan(planner, outcome, bound.value, unplaced)
+        if ESTIMATED in series.notes:
+            mlus = (outcome.loads.T / job.topology.capacities).max(axis=1)
+            plan = replace(plan, estimate=Estimate(*np.quantile(mlus, [0, 0.5, 1]).tolist()))
         return replace(plan, model=origin, warnings=(*job.topology.notes, *warnings), advice=said)
 
     def _job(

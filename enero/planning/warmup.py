@@ -13,6 +13,7 @@ import numpy as np
 
 from enero.agents.catalogue import SHIPPED, Model, load_model
 from enero.bounds.lower_bound import lower_bound
+from enero.estimation.counting import Counting
 from enero.network.paths import PathTable
 from enero.network.topology import Link, Topology
 from enero.planning.finishing import finish
@@ -136,6 +137,8 @@ def load_everything(wait_for_helper: Callable[[], object] = bool) -> None:
     wait_for_helper()
     _load_rarer_moves()
     _load_for_metrics_and_failures()
+    nothing = np.zeros(0, np.int64)
+    Counting(nothing, nothing, nothing, nothing, np.zeros(0), 0).overlaps(np.zeros(0))
 
 
 def _load_for_metrics_and_failures() -> None:

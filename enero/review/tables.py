@@ -7,6 +7,7 @@ from typing import Any
 from enero.network.plan import named_metrics
 from enero.network.tunnels import Leg, all_paths, legs
 from enero.review.review import Review
+from enero.support.text import as_cell
 
 Rows = list[dict[str, Any]]
 COLUMNS = {
@@ -27,7 +28,6 @@ _FURTHER = {
     "tunnels": ("via", "share", "delay_before", "delay_after"),
     "links": ("load_deployed", "utilisation_deployed"),
 }
-_STARTS_A_FORMULA = ("=", "+", "-", "@")
 
 
 def tunnel_rows(review: Review) -> Rows:
@@ -112,12 +112,6 @@ def csv_files(review: Review) -> dict[str, bytes]:
         rows = rows_of(review)
         columns = [*COLUMNS[name], *(x for x in _FURTHER.get(name, ()) if rows and x in rows[0])]
         writer.writerow(columns)
-        writer.writerows([_inert(row[key]) for key in columns] for row in rows)
+        writer.writerows([as_cell(row[key]) for key in columns] for row in rows)
         files[f"{name}.csv"] = text.getvalue().encode(errors="replace")
     return files
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet takes a cell that starts with an apostrophe for text."""
-    risky = isinstance(value, str) and value.lstrip().startswith(_STARTS_A_FORMULA)
-    return f"'{value}" if risky else value

@@ -45,6 +45,10 @@ class ReadingSettings(Section):
     column: list[str] | str | None = None
     in_service: list[str | int] | str | int | None = None
     encoding: str | None = None
+    capacities: str | None = None
+    level: str | int | None = None
+    igp_instance: str | None = None
+    router_map: str | None = None
 
     @field_validator("column", mode="before")
     @classmethod

@@ -2,6 +2,7 @@
 
 import codecs
 from pathlib import Path
+from typing import Any
 
 from enero.support.errors import InputError, Limit
 
@@ -51,3 +52,9 @@ def decode(
 def read_text(path: Path) -> str:
     """For files that enero defines, which are always Unicode."""
     return decode(read_bytes(path), path, remedy="Save it as UTF-8")
+
+
+def as_cell(value: Any) -> Any:
+    """A spreadsheet takes a cell that starts with an apostrophe for text, and not for a formula."""
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value

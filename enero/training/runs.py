@@ -31,6 +31,7 @@ _LEARNING_CODE = (
     "agents/**/*.py",
     "datasets/store.py",
     "network/constraints.py",
+    "network/equipment.py",
     "network/outages.py",
     "network/tunnels.py",
     "network/paths.py",

@@ -10,10 +10,12 @@ from enero.datasets.raw import find_networks, read_raw
 from enero.datasets.splits import build_split
 from enero.datasets.store import SPLITS, read_manifest, read_split, write_split
 from enero.datasets.validation import validate_data
+from enero.network.paths import PathTable
 from enero.tracking.runs import TrackedRun
 from enero.training.results import record_of
 from enero.training.runs import open_run
 from tests.helpers import random_instance, tiny_settings, write_repetita
+from tests.reading.databases import SPEEDS, WAYS, nxos
 
 RAW = Path("data/raw")
 
@@ -158,3 +160,32 @@ def test_no_file_is_passed_over_in_silence():
     (RAW / "traffic.csv").write_text("")
     with pytest.raises(InputError, match="neither a topology nor traffic"):
         find_networks(RAW)
+
+
+def test_a_network_can_live_on_a_database_and_counters():
+    (folder := RAW / "live").mkdir(parents=True)
+    (folder / "database.txt").write_text(nxos(WAYS, overloaded=["bru.2"]))
+    (folder / "speeds.csv").write_text(SPEEDS)
+    (folder / "names.csv").write_text("192.0.2.9,dub4\n")
+    for day in range(1, 6):
+        rows = f"2026-03-0{day},192.0.2.9,cdg3,{day}G\n2026-03-0{day},ams-1,dub4,1G\n"
+        (folder / f"counters-{day}.csv").write_text(f"time,source,destination,load\n{rows}")
+    files = {"capacities": str(folder / "speeds.csv"), "router_map": str(folder / "names.csv")}
+    options = {"data__raw__reading": {"live": {"default_capacity": "10G", **files}}}
+    live = built("later", **options)["live"]
+    loads = PathTable.of(live.topology, "ecmp").loads(live.volumes[-1])
+    by_ends = dict(zip(map(live.topology.ends, range(10)), loads, strict=True))
+    assert [by_ends["dub4", "cdg3"], by_ends["ams-1", "dub4"]] == pytest.approx(
+        [5e9, 1e9], rel=0.01
+    )
+    assert live.topology.costed_out.tolist() == [
+        ends[0] == "bru.2" for ends in map(live.topology.ends, range(10))
+    ]
+
+    (folder / "counters-6.csv").write_text(
+        "time,source,destination,load\n2026-03-06,ams-1,cdg3,1G\n"
+    )
+    settings = tiny_settings(drift__quiet_seconds=0, **options)
+    arrivals = take_in(RAW, Path("ledger.json"), settings)
+    assert [path.name for path in arrivals.set_aside] == ["counters-6.csv"]
+    assert [network.name for network in arrivals.networks] == ["live"]

@@ -190,8 +190,8 @@ def test_an_unknown_header_is_told_of_the_option():
 
 def test_the_attributes_of_nodes_and_links_are_listed():
     nodes = 'node [ id 0 label "x" role "core" ] node [ id 1 Latitude 3 ]'
-    topology = topology_of(f"graph [ {nodes} edge [ source 0 target 1 bw 5 srlg 7 ] ]")
-    assert "links' columns: 'srlg'." in said(topology)
+    topology = topology_of(f"graph [ {nodes} edge [ source 0 target 1 bw 5 owner 7 ] ]")
+    assert "links' columns: 'owner'." in said(topology)
     assert "nodes' attributes: 'role'." in said(topology)
 
 

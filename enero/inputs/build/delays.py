@@ -77,6 +77,8 @@ def completed(
     estimated = np.isnan(delays) & ~np.isnan(by_distance)
     delays = np.where(estimated, by_distance, delays)
     if 2 * (unknown := np.isnan(delays)).sum() > len(delays) or not np.nansum(delays):
+        if np.nansum(delays[~estimated]):
+            notes.append("Most links have no delay, so the others' delays were not used.")
         return None
     if estimated.any():
         notes.append(

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from enero.inputs import limits
+from enero.inputs.build.directory import Directory, address_of
+from enero.inputs.build.flows import as_rates, between_routers
 from enero.inputs.options import Reading
 from enero.inputs.records import Demands, Matrix
 from enero.inputs.tables.columns import stated_unit
@@ -22,6 +24,10 @@ def matrices_of_demands(
     demands: Demands, topology: Topology, reading: Reading, notes: list[str]
 ) -> list[Matrix]:
     notes += demands.notes
+    if demands.counts_bytes:
+        demands = as_rates(demands, reading, notes)
+    if demands.naming == "label":
+        demands = between_routers(demands, Directory.of(topology, reading), notes)
     sources, destinations = _ends(demands, topology, notes)
     pairs = sources * topology.node_count + destinations
 
@@ -148,9 +154,11 @@ def nodes_named(
         )
         found, known = (by_id, ids) if ids_nearer else (by_label, labels)
         name = next(name for name in used if found[name] < 0)
+        hint = suggestion(name[:200], known) or f" Use its names, such as {topology.labels[0]!r}."
+        if address_of(name):
+            hint = " Give its router in a --router-map, or map it to 'ignore'."
         raise InputError(
-            f"{where(names.index(name))}: The topology has no node {name!r:.200}."
-            + (suggestion(name[:200], known) or f" Use its names, such as {topology.labels[0]!r}.")
+            f"{where(names.index(name))}: The topology has no node {name!r:.200}.{hint}"
         )
     if by_label != by_id and fits_ids and (fits_labels or not prefer_ids):
         name = next(name for name in used if by_label[name] != by_id[name])

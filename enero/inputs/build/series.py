@@ -7,6 +7,7 @@ import numpy as np
 from enero.inputs import limits
 from enero.inputs.build.demands import matrices_of_array, matrices_of_demands, order_note
 from enero.inputs.build.grids import matrices_of_grid
+from enero.inputs.build.peaks import reduced
 from enero.inputs.options import Reading
 from enero.inputs.records import Contents, Demands, Matrix, Table
 from enero.inputs.tables.columns import require_mapped
@@ -51,31 +52,61 @@ def _lists_demands(table: Table, topology: Topology) -> bool:
 def build_series(
     matrices: list[Matrix], topology: Topology, reading: Reading, place: str, notes: list[str]
 ) -> Series:
+    size = topology.node_count
+    volumes, times, origins = stacked(matrices, size * size, 0.0, topology, reading, place, notes)
+    if local := np.count_nonzero(volumes[:, :: size + 1]):
+        notes.append(f"Demands from a node to itself cross no link and were dropped: {local}.")
+        volumes[:, :: size + 1] = 0.0
+    volumes = volumes.reshape(-1, size, size)
+    if _follows_links(volumes, topology):
+        notes.append(
+            "Every demand joins two neighbours. If these are the links' loads, they are no "
+            "traffic matrix: `enero estimate` makes one of them."
+        )
+    return Series(volumes, times, tuple(dict.fromkeys(notes)), origins)
+
+
+def _follows_links(volumes: np.ndarray, topology: Topology) -> bool:
+    linked = np.zeros_like(has_traffic := volumes.max(axis=0) > 0)
+    linked[topology.tails, topology.heads] = True
+    is_sparse = 6 <= linked.sum() < len(linked) * (len(linked) - 1)
+    return is_sparse and 2 * has_traffic.sum() > linked.sum() and not has_traffic[~linked].any()
+
+
+def stacked(
+    matrices: list[Matrix],
+    width: int,
+    absent: float,
+    topology: Topology,
+    reading: Reading,
+    place: str,
+    notes: list[str],
+) -> tuple[np.ndarray, tuple[str, ...], tuple[str, ...]]:
+    """The chosen ones as [matrix, pair] in the capacities' unit, their times and their origins."""
     times = [matrix.time or str(index) for index, matrix in enumerate(matrices)]
     if reading.matrix is not None:
         chosen = _chosen(str(reading.matrix).strip(), times, place)
         matrices, times = matrices[chosen], times[chosen]
         span = repr(times[0]) + (f" to {times[-1]!r}" if len(times) > 1 else "")
         notes.append(f"Matrices chosen by --matrix: {len(times)}, at {span}.")
-    size = topology.node_count
-    limits.SERIES_CELLS.check(len(matrices) * size * size, place)
+    limits.SERIES_CELLS.check(len(matrices) * width, place)
     unit = _common_unit(matrices, topology, reading, notes)
     factor = factor_of(str(reading.traffic_unit)) or 1.0
-    volumes, repeats = np.zeros((len(matrices), size * size)), 0
+    volumes, repeats = np.zeros((len(matrices), width)), 0
     with np.errstate(over="ignore"):
         for row, matrix in zip(volumes, matrices, strict=True):
             np.add.at(row, matrix.pairs, matrix.volumes * (factor * (matrix.unit or unit) / unit))
             repeats += int((np.diff(np.sort(matrix.pairs)) == 0).sum())
         if not np.isfinite(volumes.sum()):
             raise InputError(f"{place}: The volumes are too large to add up. Check their unit.")
+    for row, matrix in zip(volumes, matrices if absent else (), strict=False):
+        row[np.setdiff1d(np.arange(width), matrix.pairs)] = absent
     if repeats:
         notes.append(f"Rows that repeat a pair were added up: {repeats}.")
-    if local := np.count_nonzero(volumes[:, :: size + 1]):
-        notes.append(f"Demands from a node to itself cross no link and were dropped: {local}.")
-        volumes[:, :: size + 1] = 0.0
-    origins = tuple(matrix.origin or place for matrix in matrices)
-    noted = tuple(dict.fromkeys(notes))
-    return Series(volumes.reshape(-1, size, size), tuple(times), noted, origins)
+    if reading.percentile or reading.busy_hour:
+        one, time = reduced(volumes, times, reading, place, notes)
+        return one[None], (time,), (place,)
+    return volumes, tuple(times), tuple(matrix.origin or place for matrix in matrices)
 
 
 def span_of(choice: str) -> slice | None:

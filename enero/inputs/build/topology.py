@@ -13,11 +13,13 @@ from enero.inputs import limits
 from enero.inputs.build.capacities import capacities_of
 from enero.inputs.build.delays import completed, delays_of
 from enero.inputs.build.link_states import bundle_names, in_service, two_way_records
+from enero.inputs.build.ports import ports_of
 from enero.inputs.build.weights import weights_of
 from enero.inputs.options import LINK_ROLES, TRAFFIC_ROLES, Reading
 from enero.inputs.records import Network, Node
 from enero.inputs.tables.columns import NAMES, Header, require_mapped, unused_note
 from enero.inputs.values.names import natural_key
+from enero.network.equipment import Port
 from enero.network.topology import UNUSABLE_METRIC, Link, Topology
 from enero.support.errors import InputError, errors_at, suggestion
 
@@ -34,6 +36,7 @@ class _Member(NamedTuple):
     bundle: str
     edge: int
     delay: float
+    port: Port
 
 
 def build_topology(network: Network, reading: Reading) -> Topology:
@@ -72,6 +75,9 @@ def build_topology(network: Network, reading: Reading) -> Topology:
     topology = replace(
         topology, notes=(*topology.notes, *_costed_out_note(topology)), delays=delays
     )
+    routers = tuple(node.router for node in nodes if node.router)
+    ports = tuple(link.port for link in links) if any(any(link.port) for link in links) else ()
+    topology = replace(topology, routers=routers, ports=ports)
     return replace(topology, ids=tuple(position), unit=unit, mapped_columns=mapped, loops=loops)
 
 
@@ -122,16 +128,20 @@ def _links(
     capacities, unit = capacities_of(network, header, reading, notes)
     weights = weights_of(network, header, reading, bundles, notes)
     known = delays_of(network, header, notes)
+    ports = ports_of(network, header)
     delays, groups = [math.nan] * len(bundles) if known is None else known.tolist(), []
     for at, (edge, capacity, weight) in enumerate(
         zip(network.edges, capacities.T.tolist(), weights.T.tolist(), strict=True)
     ):
         pair = position[edge.source], position[edge.target]
-        groups.append([_Member(*pair, capacity[0], weight[0], bundles[at], at, delays[at])])
-        if two_way[at]:
-            groups[-1].append(
-                _Member(*pair[::-1], capacity[1], weight[1], bundles[at], at, delays[at])
-            )
+        groups.append(
+            [
+                _Member(
+                    *ends, capacity[way], weight[way], bundles[at], at, delays[at], ports[at][way]
+                )
+                for way, ends in enumerate([pair, pair[::-1]][: 1 + two_way[at]])
+            ]
+        )
     if network.sort_links:
         groups = sorted(map(sorted, groups), key=lambda group: [link[:4] for link in group])
     links = _merge_bundles([link for group in groups for link in group], network, notes)
@@ -178,7 +188,9 @@ def _merge_bundles(links: list[_Member], network: Network, notes: list[str]) -> 
                 "bundle another name, or leave the cells empty."
             )
         capacity = sum(link.capacity for link in members)
-        merged.append(first._replace(capacity=capacity, weight=weights.pop()))
+        risks = tuple(dict.fromkeys(risk for link in members for risk in link.port.risks))
+        port = Port(risks=risks) if members[1:] else first.port
+        merged.append(first._replace(capacity=capacity, weight=weights.pop(), port=port))
     if bundled := [members for members in groups.values() if members[1:]]:
         notes.append(
             f"The members of a bundle were taken as one link with their total capacity. "

@@ -26,6 +26,7 @@ from enero.support.errors import InputError
 from enero.support.text import decode
 
 _DELIMITERS = "\t;,| "  # a comma or a space may also be inside a cell, so they come late
+_MARKER = re.compile(r"--(START|END) \(\d+\)--")  # pmacct's, round each period
 
 
 def read_delimited(data: bytes, head: str, path: Path, reading: Reading) -> Contents:
@@ -37,6 +38,14 @@ def read_delimited(data: bytes, head: str, path: Path, reading: Reading) -> Cont
     limits.ITEMS.check(text.count(delimiter) + text.count("\n"), path)
     table = Table(str(path), list(_rows(text, delimiter, path)), delimiter == ";")
     return read_table(table, reading)
+
+
+def read_pairs(text: str, path: Path) -> list[Row]:
+    """The rows of a table that needs no header, and has two columns or more."""
+    limits.ITEMS.check(text.count("\n"), path)
+    head = text[:65_536]
+    delimiter = max(_DELIMITERS, key=lambda x: sum(len(row[1]) == 2 for row in _sample(head, x)))
+    return list(_rows(text, delimiter, path))
 
 
 def _sample(head: str, delimiter: str) -> list[Row]:
@@ -72,7 +81,8 @@ def _rows(text: str, delimiter: str, path: Path | None) -> Iterator[Row]:
             if comment and not started and _is_header(words := _without_hash(cells)):
                 cells, comment = words, False
             rule = delimiter == "|" and not "".join(cells).strip("-:+")  # as Markdown has
-            if any(cells) and not comment and not rule:
+            marker = len(cells) == 1 and _MARKER.fullmatch(cells[0])
+            if any(cells) and not (comment or rule or marker):
                 started = True
                 yield line, cells
             line = reader.line_num + 1

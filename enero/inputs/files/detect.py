@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Literal
 
 from enero.inputs.files import gml, repetita, sndlib
+from enero.inputs.files.databases.read import is_database, read_database
 from enero.inputs.files.delimited import read_delimited
 from enero.inputs.files.graphml import read_graphml
-from enero.inputs.files.node_link import read_json
+from enero.inputs.files.json_documents import read_json
 from enero.inputs.files.objects import read_npy
 from enero.inputs.files.workbooks import read_workbook
 from enero.inputs.files.xml_tree import parse_xml
@@ -15,11 +16,12 @@ from enero.inputs.options import AS_WRITTEN, Reading
 from enero.inputs.records import Contents
 from enero.support.text import decode, encoding_of, read_bytes
 
-Kind = Literal["topology", "traffic", "both", "neither"]
+Kind = Literal["topology", "traffic", "link loads", "both", "neither"]
 
 _HEAD_BYTES = 65_536
 _PACKED = (b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b"\x28\xb5\x2f\xfd")
 _TRAFFIC_NAME = re.compile(r"demand|traffic|matri|flow|(?<![a-z])tm(?![a-z])", re.IGNORECASE)
+_LOADS_NAME = re.compile(r"counters|link[-_ ]?loads?", re.IGNORECASE)
 
 
 def read_file(path: Path, reading: Reading = AS_WRITTEN) -> Contents:
@@ -35,6 +37,8 @@ def read_file(path: Path, reading: Reading = AS_WRITTEN) -> Contents:
     head = data[:_HEAD_BYTES].decode(encoding_of(data, reading.encoding), errors="replace").lstrip()
     if not head:
         return Contents(otherwise="The file is empty. Export it again.")
+    if is_database(head):
+        return read_database(decode(data, path, reading.encoding), str(path), reading)
     if head.startswith("```"):
         return Contents(otherwise="It starts with a Markdown code fence. Remove the ``` lines.")
     if "\0" in head:
@@ -44,7 +48,7 @@ def read_file(path: Path, reading: Reading = AS_WRITTEN) -> Contents:
     if re.match(r"<(\?xml|!|(\w+:)?(graphml|network)\b)", head):
         return _read_xml(data, path)
     if re.match(r'\{|/[/*].*\s+\{|\[\s*[]\[{"\d]', head):
-        return read_json(decode(data, path, reading.encoding), path)
+        return read_json(decode(data, path, reading.encoding), path, reading)
     for pattern, read in (
         (sndlib.START, sndlib.read_sndlib_native),
         (repetita.SECTION, repetita.read_repetita),
@@ -59,6 +63,9 @@ def read_file(path: Path, reading: Reading = AS_WRITTEN) -> Contents:
 def kind_of(path: Path, reading: Reading = AS_WRITTEN) -> Kind:
     """What a file holds, with no topology needed. A damaged file raises `InputError`."""
     contents = read_file(path, reading)
+    is_named = _LOADS_NAME.search(f"{path.parent.name}/{path.name}")
+    if contents.is_counters or (is_named and contents.traffic is not None):
+        return "link loads"
     if contents.undecided:  # source, destination and `bw` could be links or demands
         return "traffic" if _TRAFFIC_NAME.search(f"{path.parent.name}/{path.name}") else "topology"
     if contents.network:

@@ -2,40 +2,15 @@
 
 import json
 from importlib.resources import files
-from pathlib import Path
 from typing import Any
 
 from enero.inputs import limits
-from enero.inputs.files.roadef import objects_in, read_roadef
+from enero.inputs.files.roadef import objects_in
 from enero.inputs.records import Contents, Demands, Edge, Network, Node
 from enero.inputs.values.names import as_name
 from enero.support.errors import InputError, suggestion
 
 COLLECTIONS = {"zoo": "topozoo", "sndlib": "sndlib"}
-
-
-def read_json(text: str, path: Path) -> Contents:
-    limits.ITEMS.check(text.count(",") + text.count("["), path)
-    try:
-        document = json.loads(text)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"{path}, line {error.lineno}: This is not JSON ({error.msg}). Mend that line."
-        ) from None
-    except (RecursionError, ValueError):
-        raise InputError(
-            f"{path}: The JSON nests too deeply, or a number is too long. Simplify it."
-        ) from None
-    level = [document]
-    for depth in range(1, limits.NESTING.most + 2):
-        if level := [each for each in level if isinstance(each, dict | list)]:
-            limits.NESTING.check(depth, path)
-        level = [
-            item for each in level for item in (each.values() if isinstance(each, dict) else each)
-        ]
-    if isinstance(document, dict) and "nodes" in document:
-        return read_node_link(document, str(path))
-    return read_roadef(document if isinstance(document, dict) else {}, str(path))
 
 
 def read_node_link(document: dict[str, Any], place: str) -> Contents:

@@ -9,9 +9,10 @@ import numpy as np
 from enero.inputs import limits
 from enero.inputs.options import ENDS, Reading
 from enero.inputs.records import Contents, Demands, Edge, Network, Node
-from enero.inputs.tables.columns import Header
+from enero.inputs.tables.columns import ESTIMATE, Header
 from enero.inputs.values.quantities import real_array
 from enero.network.topology import Topology
+from enero.network.traffic import ESTIMATED
 from enero.support.errors import InputError, suggestion
 
 if TYPE_CHECKING:  # importing them would slow every command
@@ -110,6 +111,7 @@ def demands_of_frame(frame: "pd.DataFrame", topology: Topology, reading: Reading
     header = Header(headers, reading.roles, "traffic")
     source, destination, volume = (header.require(role, notes) for role in (*ENDS, "volume"))
     time = header.find("time", notes)
+    notes += [ESTIMATED] * bool(header.named((ESTIMATE,)))
     header.note_unused("traffic's columns", notes)
     return Demands(
         "traffic",

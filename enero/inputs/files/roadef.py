@@ -18,7 +18,7 @@ def read_roadef(document: dict[str, Any], place: str) -> Contents:
     if "demands" not in document:
         return Contents(
             otherwise="This JSON has neither 'nodes' nor 'demands'. Give NetworkX's node-link "
-            "form, or one of ROADEF's files."
+            "form, one of ROADEF's files, or what Prometheus, pmacct or Akvorado exports."
         )
     demands = objects_in(document, "demands", place)
     first = demands[0].get("v") if demands else None

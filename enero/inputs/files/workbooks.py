@@ -42,7 +42,12 @@ def read_workbook(data: bytes, path: Path, reading: Reading) -> Contents:
         if len(tables) > 1 and isinstance(part, Network | Demands | Table):
             part.notes.append(f"Of {len(tables)} sheets, one was read: {part.place}.")
     undecided = bool(networks and traffic and networks[0] is traffic[0])
-    return Contents(network, demands, sheets[0].otherwise if sheets else UNKNOWN, undecided)
+    # Link loads look like traffic, unless they name interfaces.
+    loads = [*(each for each in sheets if each.is_counters), *traffic, Contents()][0]
+    otherwise, is_counters = sheets[0].otherwise if sheets else UNKNOWN, not (networks or traffic)
+    return Contents(
+        network, demands, otherwise, undecided, loads.listing, is_counters and loads.is_counters
+    )
 
 
 def _is_matrix(table: Table) -> bool:

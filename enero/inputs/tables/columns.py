@@ -24,21 +24,27 @@ def _ends(sides: str) -> tuple[str, ...]:
 RATE = ("bandwidth", "bw", "rate", "")
 CAPACITY = _words("capacity cap linkcapacity speed linkspeed linkbandwidth maxbandwidth")
 VOLUME = _words("volume demand traffic demandvalue trafficvolume vol load amount")
+# As pmacct and Akvorado call them.
+EXPORTER = _words("peersrcip peeripsrc exportername exporter exporteraddress sampleraddress")
+NEXT_HOP = _words("peerdstip peeripdst bgpnexthop nexthop")
+BYTES = ("bytes", "octets", "sumbytes")
+ESTIMATE = "estimatedmatrix"  # the column by which `enero estimate` marks what it writes
 NEGATED_STATUS = _words("disabled shutdown failed down decommissioned planned")
 NAMES = {
-    "source": _ends("source src from origin ingress local a aend 1 u s aside"),
+    "source": _ends("source src from origin ingress local a aend 1 u s aside") + EXPORTER,
     "destination": _ends(
         "destination dest dst target to egress remote b z bend zend 2 v t zside bside"
-    ),
+    )
+    + NEXT_HOP,
     "capacity": (*CAPACITY, *RATE),
     "weight": _words(
         "weight igpweight igpmetric igpcost metric ospf ospfweight ospfcost ospfmetric isismetric "
         "isis igp linkweight linkcost cost"
     ),
-    "volume": (*VOLUME, *RATE, "value", "throughput"),
+    "volume": (*VOLUME, *RATE, "value", "throughput", *BYTES),
     "time": _words(
         "time timestamp datetime date timeslot slot interval period hour ts epoch timeutc "
-        "timestamputc starttime timestep step snapshot day"
+        f"timestamputc starttime timestep step snapshot day stampinserted timereceived {ESTIMATE}"
     ),
     "status": (
         *(
@@ -56,14 +62,18 @@ NAMES = {
     ),
     "directed": _words("directed type direction edgetype"),
     "unit": ("unit", "units"),
+    "interface": _words("interface ifname interfacename intf port portname ifdescr"),
+    "address": _words("address ipaddress ip interfaceaddress interfaceip"),
+    "risk": _words("risk srlg srlgs riskgroup riskgroups sharedrisk sharedriskgroup duct conduit"),
 }
 
 # A metric "at A" is the one that A's interface advertises, so it is that of the way from A.
 _FORWARD = _words("az ab atoz atob 12 forward fwd a aend aside local source src")
 _REVERSE = _words("za ba ztoa btoa 21 reverse rev return z b zend bend zside bside remote dest dst")
+_OF_AN_END = (*NAMES["interface"], *NAMES["address"])
 _BY_DIRECTION = {
     spelling: (name, direction)
-    for name in (*NAMES["capacity"], *NAMES["weight"], *NAMES["bundle"])
+    for name in (*NAMES["capacity"], *NAMES["weight"], *NAMES["bundle"], *_OF_AN_END)
     for direction, marks in (("forward", _FORWARD), ("reverse", (*_REVERSE, "destination")))
     for mark in marks
     for spelling in (name + mark, mark + name)

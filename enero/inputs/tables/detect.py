@@ -5,7 +5,8 @@ from dataclasses import replace
 from enero.inputs import limits
 from enero.inputs.options import ENDS, Reading
 from enero.inputs.records import Contents, Row, Table
-from enero.inputs.tables.columns import CAPACITY, NAMES, RATE, VOLUME, Header
+from enero.inputs.tables.columns import CAPACITY, NAMES, NEXT_HOP, RATE, VOLUME, Header
+from enero.inputs.tables.counters import is_counters
 from enero.inputs.tables.headerless import lists_pairs
 from enero.inputs.tables.lists import check_widths, demand_list, link_list
 from enero.inputs.tables.pyntm import is_pyntm, read_pyntm
@@ -17,7 +18,12 @@ WIDEST_HEADER = 300  # and its source and destination are among so many columns
 UNKNOWN = (
     "It is in no format that enero reads. A table needs a header that names its source and "
     "destination columns (--column NAME=source maps yours), or must be a matrix of numbers. Other "
-    "formats are GraphML, GML, REPETITA, SNDlib, node-link JSON, ROADEF, pyNTM and .npy."
+    "formats are a router's IS-IS or TE database, GraphML, GML, REPETITA, SNDlib, node-link JSON, "
+    "ROADEF, pyNTM, .npy, and the JSON of Prometheus, pmacct and Akvorado."
+)
+_COUNTERS = (
+    "It holds the loads of interfaces. `enero estimate` makes traffic of those. If its rows are "
+    "demands, name their ends with --column NAME=source and --column NAME=destination."
 )
 
 
@@ -27,6 +33,8 @@ def header_index(rows: list[Row], reading: Reading) -> int | None:
         header = Header(cells[:WIDEST_HEADER], roles)
         ends = [found[0] for end in ENDS if (found := header.named(NAMES[end]))]
         below = rows[min(index + 1, len(rows) - 1)][1]
+        if is_counters(header) and len(below) > 2:
+            return index
         # A title such as "Traffic from A to B" has no cells below its words.
         if len(ends) < 2 or len(below) <= max(cells.index(end.header) for end in ends):
             continue
@@ -54,7 +62,12 @@ def read_table(table: Table, reading: Reading) -> Contents:
     header = Header(names, reading.roles, table.place)
     if not body.rows:
         raise InputError(f"{table.at(line)}: No rows follow the header. Add them.")
+    listing = replace(table, rows=table.rows[index:])
+    if is_counters(header):
+        return Contents(otherwise=_COUNTERS, listing=listing, is_counters=True)
     check_widths(body, header)
+    if header.named(NEXT_HOP) and header.named(NAMES["volume"]):
+        return Contents(traffic=demand_list(body, header))
     has_capacity, has_weight, has_volume, has_time, has_amount = (
         bool(header.named(names))
         for names in (CAPACITY, NAMES["weight"], VOLUME, NAMES["time"], NAMES["volume"])
@@ -71,6 +84,7 @@ def read_table(table: Table, reading: Reading) -> Contents:
         f"As traffic, it needs one column 'volume', and has {', '.join(names[:20])}. Name it with "
         "--column NAME=volume." * (not is_traffic),
         undecided=is_links and is_traffic and not has_volume,
+        listing=listing,
     )
 
 

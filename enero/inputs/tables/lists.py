@@ -8,8 +8,9 @@ from dataclasses import replace
 from enero.inputs import limits
 from enero.inputs.options import ENDS
 from enero.inputs.records import Demands, Edge, Network, Node, Table
-from enero.inputs.tables.columns import NAMES, Header, with_units
+from enero.inputs.tables.columns import BYTES, ESTIMATE, NAMES, NEXT_HOP, Header, folded, with_units
 from enero.inputs.values.names import TOTAL, as_name, natural_key
+from enero.network.traffic import ESTIMATED
 from enero.support.errors import InputError
 
 _NEVER_LEFT_OFF = (*ENDS, "capacity", "weight", "volume", "time")
@@ -30,13 +31,13 @@ def check_widths(body: Table, header: Header) -> None:
             )
 
 
-def _cells(body: Table, header: Header, name: str) -> list[str]:
+def cells_of(body: Table, header: Header, name: str) -> list[str]:
     position = header.headers.index(name)
     return [cells[position] if position < len(cells) else "" for _, cells in body.rows]
 
 
 def _filled(body: Table, header: Header, name: str) -> list[str]:
-    cells = _cells(body, header, name)
+    cells = cells_of(body, header, name)
     if "" in cells:
         raise InputError(
             f"{body.at(body.rows[cells.index('')][0])}: {name!r} is empty. Fill it in, or remove "
@@ -48,7 +49,7 @@ def _filled(body: Table, header: Header, name: str) -> list[str]:
 def _without_totals(body: Table, header: Header, notes: list[str]) -> Table:
     """A last row that says "Total" and lacks an end is no link or demand."""
     last = replace(body, rows=body.rows[-1:])
-    ends = [_cells(last, header, header.require(end, []).header)[0] for end in ENDS]
+    ends = [cells_of(last, header, header.require(end, []).header)[0] for end in ENDS]
     if body.rows[1:] and "" in ends and TOTAL.search(next(filter(None, last.rows[0][1]))):
         notes.append(f"The row of totals was left out: {body.numbering} {last.rows[0][0]}.")
         return replace(body, rows=body.rows[:-1])
@@ -57,7 +58,8 @@ def _without_totals(body: Table, header: Header, notes: list[str]) -> Table:
 
 def _ends(body: Table, header: Header, notes: list[str]) -> list[list[str]]:
     columns = [header.require(end, notes) for end in ENDS]
-    ends = [_filled(body, header, column.header) for column in columns]
+    # A flow that the exporter itself delivers has no next hop.
+    ends = [(cells_of if x.name in NEXT_HOP else _filled)(body, header, x.header) for x in columns]
     names = {text: as_name(text) for text in {*ends[0], *ends[1]}}
     if all(re.fullmatch(r"\d+(\.0)?", name) for name in names):  # as a column of floats is saved
         names = {text: text.removesuffix(".0") for text in names}
@@ -139,27 +141,43 @@ def _are_siblings(one: str, other: str) -> bool:
     return first != second and words[0] == words[1]
 
 
+def times_of(body: Table, header: Header) -> list[str] | None:
+    if not (time := header.find("time", [])):
+        return None
+    dates, clock = header.named(("date", "day")), header.named(("time", "hour"))
+    if not (dates and clock):
+        return _filled(body, header, time.header)
+    header.used.update((dates[0].header, clock[0].header))
+    days, hours = (_filled(body, header, each[0].header) for each in (dates, clock))
+    return [
+        f"{day.removesuffix(' 00:00:00')} {hour:0>2}{':00' * hour.isdecimal()}"
+        for day, hour in zip(days, hours, strict=True)
+    ]
+
+
 def demand_list(body: Table, header: Header) -> Demands:
-    notes: list[str] = []
+    notes = list(body.notes)
     body = _without_totals(body, header, notes)
     header = Header(header.headers, header.roles, header.place)
     sources, destinations = _ends(body, header, notes)
     volume = header.require("volume", notes)
-    times = None
-    if time := header.find("time", []):
-        times = _filled(body, header, time.header)
-        dates, clock = header.named(("date", "day")), header.named(("time", "hour"))
-        if dates and clock:
-            header.used.update((dates[0].header, clock[0].header))
-            days, hours = (_filled(body, header, each[0].header) for each in (dates, clock))
-            times = [
-                f"{day.removesuffix(' 00:00:00')} {hour:0>2}{':00' * hour.isdecimal()}"
-                for day, hour in zip(days, hours, strict=True)
-            ]
-    volumes = _cells(body, header, volume.header)
+    times = times_of(body, header)
+    notes += [ESTIMATED] * bool(header.named((ESTIMATE,)))
+    volumes = cells_of(body, header, volume.header)
     if units := header.unit_column(volume):
-        volumes = with_units(volumes, _cells(body, header, units))
-    if times is None and (other := _parts_repeats(body, header, sources, destinations)):
+        volumes = with_units(volumes, cells_of(body, header, units))
+    counts_bytes, sampling = folded(volume.header) in BYTES and not volume.mapped, None
+    for column in header.named(("samplingrate",))[:counts_bytes]:
+        header.used.add(column.header)
+        sampling = cells_of(body, header, column.header)
+    is_flows = header.require("destination", []).name in NEXT_HOP
+    if times is None and is_flows and counts_bytes:
+        _refuse_periods(body, header)
+    if (
+        times is None
+        and not is_flows
+        and (other := _parts_repeats(body, header, sources, destinations))
+    ):
         notes.append(
             f"Rows that repeat a pair differ in {other!r}. "
             "If that is a time, give --column NAME=time."
@@ -176,7 +194,23 @@ def demand_list(body: Table, header: Header) -> Demands:
         semicolons=body.semicolons,
         notes=notes,
         headers=header.headers,
+        counts_bytes=counts_bytes,
+        sampling=sampling,
+        is_flows=is_flows,
     )
+
+
+def _refuse_periods(body: Table, header: Header) -> None:
+    """pmacct's CSV has no time, even where it appends one period to another."""
+    amounts, seen = header.named((*BYTES, "packets", "flows")), set()
+    keys = [at for at, column in enumerate(header.columns) if column not in amounts]
+    for line, cells in body.rows:
+        if (key := tuple(cells[at] for at in keys if at < len(cells))) in seen:
+            raise InputError(
+                f"{body.at(line)}: The row repeats an earlier one's flow, and no column gives a "
+                "time, so the file may hold several periods. Save a file for each, or use JSON."
+            )
+        seen |= {key} if all(key) else set()
 
 
 def _parts_repeats(body: Table, header: Header, *ends: list[str]) -> str | None:
@@ -184,7 +218,7 @@ def _parts_repeats(body: Table, header: Header, *ends: list[str]) -> str | None:
     if len(set(zip(*ends, strict=True))) == len(body.rows):
         return None
     for name in filter(None, header.headers[:20]):
-        rows = zip(*ends, _cells(body, header, name), strict=True)
+        rows = zip(*ends, cells_of(body, header, name), strict=True)
         if name not in header.used and len(set(rows)) == len(body.rows):
             return name
     return None

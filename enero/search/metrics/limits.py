@@ -38,6 +38,8 @@ class MetricLimits(NamedTuple):
         """`pinned` is [start, end]: the segments whose paths may not move."""
         nodes, links = topology.node_count, topology.link_count
         kept = topology.costed_out | (constraints is not None and constraints.kept_metrics)
+        # One metric holds for all the links that a router has on a LAN.
+        kept = kept | np.array([bool(port.lan) for port in topology.ports] or False)
         groups = [outage.links for outage in link_outages(topology)]
         groups = [(link,) for link in range(links)] if asymmetric else groups
         groups = [group for group in groups if not kept[list(group)].any()]

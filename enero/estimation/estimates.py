@@ -1,0 +1,130 @@
+"""A set of traffic matrices that fit the counters."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from enero.estimation.counting import Counting
+from enero.estimation.tomogravity import USUAL, Spread, another, tomogravity
+from enero.network.paths import PathTable
+from enero.network.topology import Topology
+from enero.network.traffic import ESTIMATED, LinkLoads, Series
+from enero.network.tunnels import Tunnels
+from enero.support.activity import doing
+from enero.support.errors import InputError, Limit
+
+MATRICES = 48
+NODES = Limit(500, "nodes in an estimate", "Merge the routers of each site")
+_MOST_DEMANDS, _FEWEST_FOR_A_TIME = 2_000_000, 6
+_MISFIT = 0.05  # of all the loads together
+
+
+class Estimator(NamedTuple):
+    topology: Topology  # with the metrics that are deployed
+    measured: LinkLoads
+    table: PathTable
+    counting: Counting
+    place: str
+
+    @classmethod
+    def of(
+        cls, topology: Topology, routing: str, tunnels: Tunnels, measured: LinkLoads, place: str
+    ) -> "Estimator":
+        NODES.check(topology.node_count, place)
+        if measured.unknown:
+            source, destination = (topology.labels[node] for node in measured.unknown[0])
+            raise InputError(
+                f"{place}: It has a load from {source!r} to {destination!r}, and no link joins "
+                f"them. Such pairs: {len(measured.unknown)}. Add the links to the topology. If the "
+                "file is a traffic matrix, it needs no estimate."
+            )
+        table, covered = PathTable.of(topology, routing), {x for y in measured.groups for x in y}
+        others = tuple((link,) for link in range(topology.link_count) if link not in covered)
+        loads = np.pad(measured.loads, ((0, 0), (0, len(others))), constant_values=np.nan)
+        measured = replace(measured, groups=measured.groups + others, loads=loads)
+        return cls(topology, measured, table, Counting.of(table, tunnels, measured), place)
+
+    def likeliest(self) -> Series:
+        """Tomogravity alone, for each time."""
+        notes: list[str] = []
+        times = range(len(self.measured.times))
+        volumes = np.array([next(self._matrices(at, USUAL, 0, notes)) for at in times])
+        said = (*self.measured.notes, "The traffic was estimated from link loads.", *notes[:1])
+        return Series(volumes, self.measured.times, said, self.measured.origins)
+
+    def several(self, count: int | None, seed: int, spread: Spread = USUAL) -> Series:
+        """For each of the busiest times, tomogravity's and then others."""
+        affordable = max(_MOST_DEMANDS // len(self.counting.sources), 8)
+        count = count or min(MATRICES, affordable)
+        if count > affordable:
+            raise InputError(f"--matrices is {count}. For this network, give 1 to {affordable}.")
+        busiest, notes = self._busiest(max(count // _FEWEST_FOR_A_TIME, 1)), list[str]()
+        volumes, names = [], []
+        for at, own in zip(busiest, np.array_split(range(count), len(busiest)), strict=True):
+            matrices = self._matrices(at, spread, seed, notes)
+            for number in own:
+                doing(f"Estimating matrix {number + 1} of {count}")
+                volumes.append(next(matrices))
+                names.append(str(number))
+        if len(times := self.measured.times) > 1:
+            chosen = ", ".join(repr(times[at]) for at in busiest[:8])
+            notes.append(
+                f"Of {len(times)} times, those when links were busiest were used: {chosen}."
+            )
+        if np.isnan(self.measured.edges).all():
+            notes.append(
+                "No row says what enters or leaves the network at a router. Rows whose far end is "
+                "'external' would narrow the estimate."
+            )
+        return Series(np.array(volumes), tuple(names), (*self.measured.notes, *notes, ESTIMATED))
+
+    def _capacities(self) -> np.ndarray:
+        return np.array([self.topology.capacities[list(x)].sum() for x in self.measured.groups])
+
+    def _busiest(self, most: int) -> list[int]:
+        """Each next time is the one that most raises some link's peak utilisation."""
+        levels = np.nan_to_num(self.measured.loads / self._capacities()) ** 4
+        chosen = [int(levels.max(axis=1).argmax())]
+        while len(chosen) < most:
+            gains = (levels - levels[chosen].max(axis=0)).max(axis=1)
+            if gains.max() <= 0:
+                break
+            chosen.append(int(gains.argmax()))
+        return sorted(chosen)
+
+    def _matrices(
+        self, at: int, spread: Spread, seed: int, notes: list[str]
+    ) -> Iterator[np.ndarray]:
+        read = np.append(self.measured.loads[at], self.measured.edges[at])
+        # A link that no path uses says nothing about demands.
+        is_used = self.counting.loads(np.ones(len(self.counting.sources))) > 0
+        known, time = ~np.isnan(read) & is_used, self.measured.times[at]
+        counting, loads, stray = self.counting.only(known), read[known], np.nansum(read[~is_used])
+        if not loads.any():
+            raise InputError(f"{self.place}: No link in use has a load at {time!r}. Leave it out.")
+        volumes, gravity = tomogravity(counting, loads, spread.rounds)
+        misfit = (np.abs(counting.loads(volumes) - loads).sum() + stray) / (loads.sum() + stray)
+        if misfit > _MISFIT:
+            notes.append(
+                f"No traffic gives these loads: at {time!r} the nearest is {misfit:.0%} off. Check "
+                "the metrics, and give any deployed tunnels with --from."
+            )
+        # Nothing holds down what no counter sees, so an unmeasured link keeps to this first
+        # estimate, and is taken to be no busier than the busiest that was measured.
+        capacities, links = self._capacities(), slice(len(self.measured.groups))
+        if (unmeasured := is_used[links] & ~known[links]).any():
+            most = capacities * np.nanmax(read[links] / capacities)
+            guess = np.minimum(self.counting.loads(volumes)[links], most)
+            read[links][unmeasured], known[links][unmeasured] = guess[unmeasured], True
+            counting, loads = self.counting.only(known), read[known]
+            volumes, gravity = tomogravity(counting, loads, spread.rounds)
+        rng, size = np.random.default_rng([seed, at]), self.topology.node_count
+        ends = counting.sources, counting.destinations
+        hops = np.maximum(self.counting.costs(np.ones(self.counting.size)) - 2, 1)
+        while True:
+            matrix = np.zeros((size, size))
+            matrix[ends] = np.where(volumes > 1e-9 * volumes.max(), volumes, 0)
+            yield matrix
+            volumes = another(counting, loads, gravity, hops, spread, rng)

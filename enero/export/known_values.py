@@ -1,0 +1,69 @@
+"""What a topology, such as a router's database, can put in an inventory."""
+
+from typing import Any
+
+from enero.export.policies import link_key
+from enero.inputs.plans import StoredPlan
+from enero.network.equipment import Port, Router
+from enero.network.topology import Topology
+from enero.support.errors import InputError, errors_at
+
+
+def fill_in(
+    nodes: dict[str, dict[str, Any]], asked: list[str], plan: StoredPlan, topology: Topology
+) -> dict[str, Any]:
+    """It fills the nodes in place, and returns those of the `asked` keys that need no asking."""
+    if not (topology.routers or topology.ports):
+        raise InputError(
+            "--topology: It tells nothing of routers or interfaces. Give a router's database."
+        )
+    ports, routers = _ports(plan, topology), {}
+    for label, node in nodes.items():
+        with errors_at("--topology"):
+            number = topology.node(label)
+        router = routers[label] = topology.routers[number] if topology.routers else Router()
+        if "loopback" in node:
+            node |= {"loopback": router.loopback or None, "sid_index": router.sid_index}
+        for key in node.get("interfaces", ()):
+            port = ports.get((label, key), Port())
+            node["interfaces"][key] = port.name or None
+        for key in node.get("adjacency_sids", ()):
+            node["adjacency_sids"][key] = ports.get((label, key), Port()).adjacency_sid
+        links = [*node.get("interfaces", ()), *node.get("adjacency_sids", ())]
+        own = {key: ports.get((label, key), Port()).address.partition("/")[0] for key in links}
+        if addresses := {key: address for key, address in own.items() if "." in address}:
+            node["addresses"] = addresses
+    shared = {}
+    for key in asked:
+        values = {label: _settings(router).get(key) for label, router in routers.items()}
+        if len(distinct := set(values.values()) - {None, ""}) == 1:
+            shared[key] = distinct.pop()
+        elif distinct:
+            shared[key] = None
+            for label in (label for label in values if values[label]):
+                nodes[label][key] = values[label]
+    unused = {"isis": "ospf_area", "ospf": "isis_level"}.get(str(shared.get("igp")))
+    return shared | dict.fromkeys(filter(None, [unused]))
+
+
+def _settings(router: Router) -> dict[str, Any]:
+    known = {"srgb": router.srgb, "igp": router.igp, "igp_instance": router.instance}
+    if router.igp == "isis":
+        return known | {"isis_level": int(router.area) if router.area in ("1", "2") else None}
+    return known | {"ospf_area": router.area}
+
+
+def _ports(plan: StoredPlan, topology: Topology) -> dict[tuple[str, str], Port]:
+    """By what the inventory calls each link. Parallel ones go by their order in plan and file."""
+    theirs: dict[tuple[str, ...], list[Port]] = {}
+    for link, port in enumerate(topology.ports):
+        theirs.setdefault(topology.ends(link), []).append(port)
+    numbers: dict[tuple[str, ...], list[int]] = {}
+    for number, ends in enumerate(plan.metrics.link_ends):
+        numbers.setdefault(ends, []).append(number)
+    return {
+        (ends[0], link_key(ends[1], number, len(ports))): port
+        for ends, ports in theirs.items()
+        if len(own := numbers.get(ends, [0])) == len(ports)
+        for number, port in zip(own, ports, strict=True)
+    }

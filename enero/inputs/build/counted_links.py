@@ -1,0 +1,105 @@
+"""Which links a counter belongs to, by its far end, its interface, or its description."""
+
+import re
+from collections import defaultdict
+from typing import NamedTuple
+
+from enero.inputs.build.directory import IGNORED, Directory, address_of
+from enero.inputs.options import Reading
+from enero.network.equipment import Port
+from enero.network.topology import Topology
+from enero.support.errors import InputError, suggestion
+
+EDGE = (-1,)  # in place of links: traffic that enters or leaves the network
+_OUTSIDE = ("external", "outside", "edge")
+
+
+class Counted(NamedTuple):
+    ends: tuple[int, int]  # -1 is outside the network
+    kind: tuple[int, ...]  # its links, which are none where the topology has none; or EDGE
+
+
+class CountedLinks:
+    def __init__(self, topology: Topology, reading: Reading) -> None:
+        self.topology, self._directory = topology, Directory.of(topology, reading)
+        self._ports = topology.ports or (Port(),) * topology.link_count
+        self._nodes = {label: node for node, label in enumerate(topology.labels)}
+        self._leaving: dict[int, list[int]] = defaultdict(list)
+        for link, tail in enumerate(topology.tails.tolist()):
+            self._leaving[tail].append(link)
+        self._slots: dict[Counted, int] = {}
+        self._unplaced: list[str] = []
+        self._described = 0
+
+    @property
+    def counted(self) -> list[Counted]:
+        return list(self._slots)
+
+    def slot(self, counted: Counted) -> int:
+        return self._slots.setdefault(counted, len(self._slots))
+
+    def between(self, near: int, far: int) -> Counted:
+        links = tuple(x for x in self._leaving[near] if self.topology.heads[x] == far)
+        return Counted((near, far), EDGE if min(near, far) < 0 else links)
+
+    def of_interface(
+        self, router: str, far_end: str, name: str, address: str, description: str, place: str
+    ) -> tuple[Counted, Counted] | None:
+        """What it sends on, and what it receives from. None if it is on no known link."""
+        near, far = self._node(router, place), self._node(far_end, place) if far_end else None
+        if near is None or (far_end and far is None):
+            return None
+        host = str(address_of(address.partition("/")[0]) or address_of(name) or "")
+        own = [
+            link
+            for link in self._leaving[near]
+            if (name and self._ports[link].name.casefold() == name.casefold())
+            or (host and self._ports[link].address.partition("/")[0] == host)
+            if far in (None, self.topology.heads[link])
+        ]
+        if own:
+            ends = near, int(self.topology.heads[own[0]])
+            return Counted(ends, tuple(own)), Counted(ends[::-1], self._back(own))
+        if far is None and (far := self._named_in(description, near)) is not None:
+            self._described += 1
+        if far is None or far == near:
+            self._unplaced.append(f"{router} {name or address or description}".strip())
+            return None
+        return self.between(near, far), self.between(far, near)
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._described:
+            notes.append(f"Interfaces whose description names their far end: {self._described}.")
+        if self._unplaced:
+            notes.append(
+                f"Interfaces that are on no known link were left out: {len(self._unplaced)}, such "
+                f"as {self._unplaced[0]!r:.100}."
+            )
+        return notes
+
+    def _node(self, name: str, place: str) -> int | None:
+        if (label := self._directory.label(name)) in self._nodes:
+            return self._nodes[label]
+        if label == IGNORED or name.casefold() in _OUTSIDE:
+            return None if label == IGNORED else -1
+        raise InputError(
+            f"{place}: The topology has no node {name!r:.200}.{suggestion(name[:200], self._nodes)}"
+            " A --router-map can give its router, or 'ignore'."
+        )
+
+    def _named_in(self, description: str, near: int) -> int | None:
+        """The one neighbour that it mentions."""
+        words = set(re.findall(r"[\w.-]+", description)) | set(re.findall(r"[^\W_]+", description))
+        named = {self._nodes.get(self._directory.label(word)) for word in words}
+        found = named & {int(self.topology.heads[link]) for link in self._leaving[near]}
+        return found.pop() if len(found) == 1 else None
+
+    def _back(self, own: list[int]) -> tuple[int, ...]:
+        """The links that arrive at that interface. Parallel ones pair up in their order."""
+        found: list[int] = []
+        for link in own:
+            ends = int(self.topology.tails[link]), int(self.topology.heads[link])
+            there, back = self.between(*ends).kind, self.between(*ends[::-1]).kind
+            found += back[there.index(link) :][:1]
+        return tuple(found)

@@ -1,0 +1,123 @@
+"""Which router a monitoring system means by a host name or an address."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
+from pathlib import Path
+
+from enero.inputs.files.delimited import read_pairs
+from enero.inputs.options import Reading
+from enero.inputs.records import Node
+from enero.network.equipment import Router
+from enero.network.topology import Topology
+from enero.support.errors import InputError, suggestion
+from enero.support.text import as_cell, decode, read_bytes
+
+IGNORED = "\0"  # in place of a label
+_IGNORE = ("ignore", "-")
+_PORT = re.compile(r"\[(.*)\](?::\d+)?|([^:]*):\d+")
+
+
+def address_of(text: str) -> IPv4Address | IPv6Address | None:
+    """Akvorado writes IPv4 addresses as ::ffff:192.0.2.1."""
+    with suppress(ValueError):
+        address = ip_address(_host(text))
+        return getattr(address, "ipv4_mapped", None) or address
+    return None
+
+
+def _host(text: str) -> str:
+    found = _PORT.fullmatch(text)
+    return found[1] or found[2] or "" if found else text
+
+
+class Directory:
+    def __init__(self, labels: Sequence[str], routers: Iterable[Router | None]) -> None:
+        self._labels, self._mapped = set(labels), dict[str, str]()
+        self._prefixes: dict[IPv4Network | IPv6Network, str] = {}
+        self._lengths: list[int] = []
+        owners: dict[str, set[str]] = defaultdict(set)
+        for label in labels:
+            owners[label.casefold()].add(label)
+            owners[as_cell(label).casefold()].add(label)
+            if not address_of(label):
+                owners[label.casefold().partition(".")[0]].add(label)
+        for label, router in zip(labels, routers, strict=False):
+            for address in router.addresses if router else ():
+                owners[address].add(label)
+        self._known = {name: each.pop() for name, each in owners.items() if len(each) == 1}
+
+    @classmethod
+    def of_nodes(cls, nodes: list[Node]) -> "Directory":
+        return cls([node.id for node in nodes], [node.router for node in nodes])
+
+    @classmethod
+    def of(cls, topology: Topology, reading: Reading) -> "Directory":
+        directory = cls(topology.labels, topology.routers)
+        if reading.router_map is not None:
+            directory._read_map(Path(reading.router_map), reading)
+        return directory
+
+    def label(self, name: str) -> str:
+        """The name itself, if it means no router. The map comes first, but its prefixes last."""
+        address = address_of(name)
+        host = str(address) if address else _host(name).casefold()
+        if found := self._mapped.get(name.casefold()) or self._mapped.get(host):
+            return found
+        if name in self._labels:
+            return name
+        if found := self._known.get(host) or self._known.get("" if address else host.split(".")[0]):
+            return found
+        for length in self._lengths if address else ():
+            with suppress(ValueError):
+                if found := self._prefixes.get(ip_network((host, length), strict=False)):
+                    return found
+        return name
+
+    def _read_map(self, path: Path, reading: Reading) -> None:
+        """Two columns in either order, below any title or header."""
+        rows = read_pairs(decode(read_bytes(path), path, reading.encoding), path)
+        rows = [(line, cells) for line, cells in rows if any(cells)]
+
+        def router(text: str) -> str | None:
+            if text in self._labels:
+                return text
+            return IGNORED if text.casefold() in _IGNORE else self._known.get(text.casefold())
+
+        def fits(column: int) -> int:
+            texts = (cells[column] for _, cells in rows if len(cells) > 1)
+            return sum(bool(router(x)) and (x in self._labels or not address_of(x)) for x in texts)
+
+        column, started = max((1, 0), key=fits), False
+        for line, cells in rows:
+            label = router(cells[column]) if len(cells) > 1 else None
+            if not label and (started or any(address_of(x.partition("/")[0]) for x in cells)):
+                text = cells[min(column, len(cells) - 1)]
+                raise InputError(
+                    f"{path}, line {line}: The topology has no router {text!r:.200}."
+                    + (
+                        suggestion(text[:200], self._labels)
+                        or " Give a name or an address, and then its router or 'ignore'."
+                    )
+                )
+            if label:
+                started = True
+                if self._enter(cells[1 - column], label) != label:
+                    raise InputError(
+                        f"{path}, line {line}: {cells[1 - column]!r:.200} has a router already. "
+                        "Keep one."
+                    )
+        if not started:
+            raise InputError(
+                f"{path}: It names no router of the topology. Give two columns: a name, an address "
+                "or a prefix, and its router."
+            )
+        self._lengths = sorted({prefix.prefixlen for prefix in self._prefixes}, reverse=True)
+
+    def _enter(self, name: str, label: str) -> str:
+        with suppress(ValueError):
+            if "/" in name:
+                return self._prefixes.setdefault(ip_network(name, strict=False), label)
+        return self._mapped.setdefault(str(address_of(name) or name.casefold()), label)

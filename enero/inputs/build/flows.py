@@ -1,0 +1,85 @@
+"""Flow aggregates as demands: bytes become rates, and exporters and next hops become routers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from enero.inputs.build.directory import IGNORED, Directory, address_of
+from enero.inputs.options import Reading
+from enero.inputs.records import Demands
+from enero.inputs.values.quantities import quantities
+from enero.inputs.values.times import seconds_of
+from enero.support.errors import InputError
+
+
+def as_rates(demands: Demands, reading: Reading, notes: list[str]) -> Demands:
+    if demands.sampling is not None:
+        counted, rates = (
+            quantities(cells, demands.where, demands.semicolons).values
+            for cells in (demands.volumes, demands.sampling)
+        )
+        for row in np.flatnonzero(~(rates >= 0))[:1]:
+            raise InputError(f"{demands.where(row)}: The sampling rate is no number. Correct it.")
+        if (rates > 1).any():
+            notes.append("Bytes were multiplied by their sampling rate.")
+            demands = replace(demands, volumes=counted * np.maximum(rates, 1))
+    if reading.traffic_unit is not None:
+        return demands
+    return replace(demands, unit=period_unit(demands.times, demands.place, notes))
+
+
+def period_unit(times: Sequence[str] | None, place: str, notes: list[str]) -> str:
+    """Of bytes that were counted from each time to the next."""
+    steps = np.diff(np.unique(seconds_of(list(set(times or ())), place) or []))
+    if not len(steps) or steps.min() < 1 or (steps % steps.min()).any():
+        raise InputError(
+            f"{place}: It counts bytes, and no regular times tell over how long. Say so with "
+            "--traffic-unit, such as B/5min."
+        )
+    notes.append(f"Bytes were taken as those of {steps.min():g} s, the step between the times.")
+    return f"B/{steps.min():.0f}s"
+
+
+def between_routers(demands: Demands, directory: Directory, notes: list[str]) -> Demands:
+    """A name that means no router stays, for the reader of labels to explain."""
+    labels = {name: directory.label(name) for name in {*demands.sources, *demands.destinations}}
+    # A difference in letter case alone gets its note from that reader too.
+    labels = {x: x if x.casefold() == y.casefold() else y for x, y in labels.items()}
+    for name in labels if demands.is_flows else ():
+        if not name or ((address := address_of(name)) and address.is_unspecified):
+            labels[name] = IGNORED
+    if not (renamed := sorted(name for name, label in labels.items() if name != label)):
+        return demands
+    sources, destinations = (
+        [labels[x] for x in end] for end in (demands.sources, demands.destinations)
+    )
+    kept = np.array([IGNORED not in ends for ends in zip(sources, destinations, strict=True)])
+    if found := [name for name in renamed if labels[name] != IGNORED]:
+        notes.append(
+            f"Names and addresses that were taken as routers: {len(found)}, such as "
+            f"{found[0]!r:.80} for {labels[found[0]]!r}."
+        )
+    if kept.all():
+        return replace(demands, sources=sources, destinations=destinations)
+    if not kept.any():
+        raise InputError(
+            f"{demands.place}: No row is between two routers. Export the BGP next hop with each "
+            "flow, and check any --router-map."
+        )
+    volumes = quantities(demands.volumes, demands.where, demands.semicolons).values
+    share = np.nansum(volumes[~kept]) / (np.nansum(volumes) or 1)
+    notes.append(
+        f"Rows with no next hop, or that --router-map ignores, were left out: {(~kept).sum()}, "
+        f"with {share:.1%} of the traffic."
+    )
+    rows, is_array = np.flatnonzero(kept), isinstance(demands.volumes, np.ndarray)
+    return replace(
+        demands,
+        where=lambda row: demands.where(rows[row]),
+        sources=list(compress(sources, kept)),
+        destinations=list(compress(destinations, kept)),
+        volumes=volumes[kept] if is_array else list(compress(demands.volumes, kept)),
+        times=demands.times and list(compress(demands.times, kept)),
+    )

@@ -1,0 +1,1 @@
+"""What routers print of their link-state databases."""

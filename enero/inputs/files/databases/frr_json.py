@@ -1,0 +1,84 @@
+"""FRR's `show isis mpls-te database json` and `show ip ospf mpls-te database json`."""
+
+import json
+import re
+from collections import Counter
+from typing import Any
+
+from enero.inputs.files.databases.reports import Adjacency, Area, Speaker
+from enero.support.errors import InputError
+
+START = re.compile(r'\{\s{0,5}"ted" ?: ?\{')
+_SCOPE = (
+    "FRR's TE database leaves out LANs and links that have no `link-params`, and shows no overload "
+    "bit. Check the count of links."
+)
+
+
+def read_frr_json(text: str, place: str) -> list[Area]:
+    starts = [found.start() for found in START.finditer(text)]
+    if starts[1:]:
+        raise InputError(f"{place}: It holds {len(starts)} TE databases. Keep one.")
+    try:
+        return [_area(json.JSONDecoder().raw_decode(text, starts[0])[0]["ted"])]
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{place}, line {error.lineno}: The database is cut short or damaged ({error.msg}). "
+            "Save the output again."
+        ) from None
+    except (AttributeError, LookupError, TypeError, ValueError, OverflowError, RecursionError):
+        raise InputError(
+            f"{place}: This TE database is not in FRR's form. Save the output again, unedited."
+        ) from None
+
+
+def _area(ted: dict[str, Any]) -> Area:
+    vertices, edges = ted.get("vertices", []), ted.get("edges", [])
+    origin = str(vertices[0].get("origin", "")) if vertices else ""
+    area = Area(*(("isis", "", origin[-1]) if origin.startswith("ISIS") else ("ospf", "", "")))
+    area.notes.append(_SCOPE)
+    uses, speakers = Counter(each.get("name") for each in vertices), {}
+    for vertex in vertices:
+        address = str(vertex.get("router-id", ""))
+        name = uses[vertex.get("name")] == 1 and vertex.get("name")
+        speaker = Speaker(str(name or address or vertex["vertex-id"]), router_id=address)
+        if size := (block := vertex.get("segment-routing", {})).get("srgb-size"):
+            speaker.srgb = int(block["srgb-lower"]), int(block["srgb-lower"]) + int(size) - 1
+        speakers[vertex["vertex-id"]] = area.speakers[speaker.label] = speaker
+    for subnet in ted.get("subnets", []):
+        address, _, length = subnet["subnet-id"].partition("/")
+        sid = subnet.get("segment-routing", {})
+        if length == "32" and "pref-sid" in sid and subnet.get("vertex-id") in speakers:
+            speakers[subnet["vertex-id"]].node_sids[address] = int(sid["pref-sid"])
+    loose = 0
+    for number, edge in enumerate(edges, start=1):
+        ends = [speakers.get(edge.get(f"{end}-vertex-id")) for end in ("local", "remote")]
+        if {"local-address", "local-address-v6"} & edge.get("edge-attributes", {}).keys() == {
+            "local-address-v6"
+        }:
+            continue  # the same link again, for IPv6
+        if ends[0] and ends[1] and edge.get("metric"):
+            ends[0].adjacencies.append(_adjacency(edge, ends[1].label, number))
+        else:
+            loose += 1
+    if loose:
+        area.lacks.append(f"Links with no far end or no metric, as on a LAN: {loose}.")
+    for kind, found in (("vertices", vertices), ("edges", edges)):
+        if (stated := ted.get(f"{kind}Count", 0)) > len(found):
+            area.lacks.append(f"It counts {stated} {kind}, and {len(found)} are there.")
+    return area
+
+
+def _adjacency(edge: dict[str, Any], neighbour: str, number: int) -> Adjacency:
+    te = edge.get("edge-attributes", {})
+    return Adjacency(
+        neighbour,
+        int(edge["metric"]),
+        number,
+        str(te.get("local-address", "")),
+        str(te.get("remote-address", "")),
+        8 * float(te.get("max-link-bandwidth", 0)),
+        float(te["delay"]) if "delay" in te else None,
+        {"": int(sids[0]["adj-sid"])} if (sids := edge.get("segment-routing")) else {},
+        tuple(str(each["srlg"]) for each in te.get("srlgs", [])),
+    )

@@ -1,0 +1,92 @@
+"""The links that the IGP uses: those that both ends report, directly or on a LAN."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from enero.inputs import limits
+from enero.inputs.files.databases.reports import Adjacency, Area, listed
+
+
+class Link(NamedTuple):
+    source: str
+    adjacency: Adjacency  # whose neighbour is a router
+    lan: str  # where it has more than two routers
+
+
+def links_of(area: Area, place: str) -> list[Link]:
+    """It adds to the area's `lacks`."""
+    speakers = area.speakers
+    reports = Counter((key, x.neighbour) for key in speakers for x in speakers[key].adjacencies)
+    absent = list(dict.fromkeys(far for _, far in reports if far not in speakers))
+    if absent:
+        area.lacks.append(f"Routers or LANs that it names and does not describe: {listed(absent)}.")
+    one_sided = [
+        f"{near} to {far}"
+        for (near, far), count in reports.items()
+        if far in speakers and count > reports[far, near]
+    ]
+    if one_sided:
+        area.lacks.append(
+            f"Links that only one end reports: {listed(one_sided)}. As in the IGP, they were left "
+            "out unless a parallel one has both ends."
+        )
+    members = {
+        key: [x for x in lan.adjacencies if reports[x.neighbour, key] and x.neighbour in speakers]
+        for key, lan in speakers.items()
+        if lan.is_lan
+    }
+    limits.LINKS.check(reports.total() + sum(len(x) ** 2 for x in members.values()), place)
+
+    def leaving(key: str) -> Iterator[Link]:
+        for own in speakers[key].adjacencies:
+            if not reports[own.neighbour, key]:
+                continue
+            if own.neighbour not in members:
+                yield Link(key, own, "")
+            for far in (lan := members.get(own.neighbour, [])):
+                if far.neighbour != key and not speakers[far.neighbour].is_lan:
+                    sid = own.sids.get(far.neighbour, own.sids.get("") if len(lan) == 2 else None)
+                    onward = replace(own, neighbour=far.neighbour, metric=own.metric + far.metric)
+                    onward.sids = {"": sid} if sid else {}
+                    yield Link(key, onward, own.neighbour * (len(lan) > 2))
+
+    return [link for key in area.routers for link in leaving(key)]
+
+
+def joined(areas: list[list[Link]], notes: list[str]) -> list[Link]:
+    """A link that is in several areas counts once, with the first one's metric."""
+    found: dict[tuple[str, str, str, int], Link] = {}
+    differing = 0
+    for links in areas:
+        turns = Counter[tuple[str, str, str]]()
+        for link in links:
+            turns[key := (link.source, link.adjacency.neighbour, link.adjacency.local)] += 1
+            first = found.setdefault((*key, turns[key]), link)
+            differing += first.adjacency.metric != link.adjacency.metric
+    if differing:
+        notes.append(f"Links whose metric differs between levels got level 1's: {differing}.")
+    return list(found.values())
+
+
+def with_far_ends(links: list[Link], notes: list[str]) -> list[Link]:
+    """What only one direction of a link reports holds for the other too."""
+    between: dict[tuple[str, str, str], list[Adjacency]] = defaultdict(list)
+    for source, adjacency, lan in links:
+        between[source, adjacency.neighbour, lan].append(adjacency)
+    borrowed = 0
+    for (source, far, lan), own in between.items():
+        backs = between.get((far, source, lan), [])
+        by_remote = {x.remote: x for x in backs if x.remote}
+        by_local = {x.local: x for x in backs if x.local}
+        for one in own:
+            back = by_local.get(one.remote) or by_remote.get(one.local)
+            if back := backs[0] if len(backs) == len(own) == 1 else back:
+                borrowed += one.bandwidth is None and back.bandwidth is not None
+                one.bandwidth = one.bandwidth or back.bandwidth
+                one.delay = back.delay if one.delay is None else one.delay
+                one.local = one.local or (back.remote if not lan else "")
+    if borrowed:
+        notes.append(f"Links that got the bandwidth of their way back: {borrowed}.")
+    return links

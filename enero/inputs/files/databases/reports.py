@@ -1,0 +1,67 @@
+"""A link-state database as it was printed: what each router reports, before any check."""
+
+from dataclasses import dataclass, field
+
+_NOT_MEASURED = 2**24 - 1  # as a delay
+# What FRR makes of 10 Gbit/s where `link-params` sets no bandwidth: it overflows 32 bits.
+_FRR_UNSET = 1.41006e9
+
+
+@dataclass
+class Adjacency:
+    neighbour: str  # a key of `Area.speakers`, unless the database lacks it
+    metric: int
+    number: int  # of its line, or in its list
+    local: str = ""
+    remote: str = ""
+    bandwidth: float | None = None  # bit/s
+    delay: float | None = None  # µs
+    sids: dict[str, int] = field(default_factory=dict)  # by neighbour on a LAN, or else by ""
+    risks: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        # Routers hold it as a float of 32 bits, so that 100G comes out as 99.999998G.
+        rounded = float(f"{self.bandwidth or 0:.6g}")
+        self.bandwidth = None if rounded == 0 or abs(rounded - _FRR_UNSET) < 2e4 else rounded
+        self.delay = None if self.delay == _NOT_MEASURED else self.delay
+        self.local, self.remote = (x * (x != "0.0.0.0") for x in (self.local, self.remote))
+
+
+@dataclass
+class Speaker:
+    """A router, or the pseudonode that stands for a LAN."""
+
+    label: str
+    is_lan: bool = False
+    adjacencies: list[Adjacency] = field(default_factory=list)
+    router_id: str = ""
+    addresses: list[str] = field(default_factory=list)
+    node_sids: dict[str, int] = field(default_factory=dict)  # indexes, by address
+    srgb: tuple[int, int] | None = None
+    overloaded: bool = False
+    attached: bool = False  # to other areas
+
+
+@dataclass
+class Area:
+    """One OSPF area or IS-IS level."""
+
+    igp: str
+    instance: str
+    name: str
+    speakers: dict[str, Speaker] = field(default_factory=dict)
+    lacks: list[str] = field(default_factory=list)  # signs that the output is not whole
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def routers(self) -> list[str]:
+        return [key for key, speaker in self.speakers.items() if not speaker.is_lan]
+
+    @property
+    def title(self) -> str:
+        return f"{'level' if self.igp == 'isis' else 'area'} {self.name}"
+
+
+def listed(names: list[str], most: int = 8) -> str:
+    shown = ", ".join(f"{name!r:.80}" for name in names[:most])
+    return shown + f" and {len(names) - most} more" * (len(names) > most)

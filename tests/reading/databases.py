@@ -1,0 +1,145 @@
+"""One network's link-state database, as each vendor prints it."""
+
+from typing import NamedTuple
+
+
+class Way(NamedTuple):
+    near: str
+    far: str
+    metric: int
+    local: str
+    remote: str
+    gigabits: int
+    microseconds: int
+    risks: tuple = ()
+
+
+def circuit(number, one, other, there, back, gigabits=10, risks=()):
+    ends = [f"10.{number // 250}.{number % 250}.{end}" for end in (1, 2)]
+    rest = gigabits, 100 * (number + 1), risks
+    return [Way(one, other, there, *ends, *rest), Way(other, one, back, *ends[::-1], *rest)]
+
+
+WAYS = [
+    *circuit(0, "ams-1", "bru.2", 10, 10, risks=("7", "8")),
+    *circuit(1, "ams-1", "bru.2", 20, 20, gigabits=100),
+    *circuit(2, "bru.2", "cdg3", 10, 35),
+    *circuit(3, "cdg3", "dub4", 40, 40, gigabits=400, risks=("7",)),
+    *circuit(4, "dub4", "ams-1", 15, 15),
+]
+# A list of all those links but the last.
+SPEEDS = """A end;Z end;Speed (Gbps);A interface;Z interface;A address;Z address;SRLG
+ams-1;bru.2;100;et-0/1;et-1/1;10.0.1.1/30;10.0.1.2/30;
+ams-1 ;bru.2;10;et-0/0;et-1/0;10.0.0.1/30;10.0.0.2/30;north duct, 8
+cdg3;bru.2;10;et-2/0;et-1/2;;;
+cdg3;10.255.0.4;400;et-2/1;et-3/0;;;
+"""
+
+
+def routers(ways):
+    """Each one's name, its number from 1, and its links."""
+    own = {}
+    for way in ways:
+        own.setdefault(way.near, []).append(way)
+    return [(name, number, own[name]) for number, name in enumerate(sorted(own), start=1)]
+
+
+def loopback(number):
+    return f"10.255.{number // 250}.{number % 250}"
+
+
+def iosxr(ways, overloaded=(), level=2):
+    text = "RP/0/RP0/CPU0:ams-1#show isis database verbose\nMon Mar  4 09:00:01.101 UTC\n\n"
+    text += f"IS-IS CORE (Level-{level}) Link State Database\n"
+    text += "LSPID                 LSP Seq Num  LSP Checksum  LSP Holdtime/Rcvd  ATT/P/OL\n"
+    for name, number, own in (everyone := routers(ways)):
+        state = "   0x00000021   0x1a2b        900  /1200         0/0/"
+        text += f"{name}.00-00 {state}{int(name in overloaded)}\n  Hostname:       {name}\n"
+        text += f"  Router Cap:     {loopback(number)} D:0 S:0\n"
+        text += "    Segment Routing: I:1 V:0, SRGB Base: 16000 Range: 8000\n"
+        text += "  Metric: 0          IP-Extended 10.254.0.1/32\n"  # anycast
+        text += "    Prefix-SID Index: 999, Algorithm:0, R:0 N:0 P:0 E:0 V:0 L:0\n"
+        text += f"  Metric: 0          IP-Extended {loopback(number)}/32\n"
+        text += f"    Prefix-SID Index: {number}, Algorithm:0, R:0 N:1 P:0 E:0 V:0 L:0\n"
+        text += f"    Prefix-SID Index: {5000 + number}, Algorithm:128, R:0 N:1 P:0 E:0 V:0 L:0\n"
+        text += f"{name}.00-01 {state}0\n"
+        for at, way in enumerate(own):
+            text += f"  Metric: 3          MT (IPv6 Unicast) IS-Extended {way.far}.00\n"
+            text += f"  Metric: {way.metric:<10} IS-Extended {way.far}.00\n"
+            text += (
+                f"    Interface IP Address: {way.local}\n    Neighbor IP Address: {way.remote}\n"
+            )
+            text += f"    Physical BW: {way.gigabits}000000 kbits/sec\n    Admin. Weight: 77\n"
+            text += "    Global Pool BW Unreserved:\n      [0]: 5        kbits/sec\n"
+            text += f"    Link Average Delay: {way.microseconds} us\n"
+            text += f"    ADJ-SID: F:0 B:0 V:1 L:1 S:0 P:0 weight:0 Adjacency-sid:{24000 + at}\n"
+            text += f"    ADJ-SID: F:0 B:1 V:1 L:1 S:0 P:0 weight:0 Adjacency-sid:{24100 + at}\n"
+        for way in (way for way in own if way.risks):
+            text += f"  MPLS SRLG:      {way.far}.00\n    Interface IP Address: {way.local}\n"
+            text += "    Flags: 0x1\n    SRLGs:\n"
+            text += "".join(f"      [{at}]: {risk}\n" for at, risk in enumerate(way.risks))
+    total = f"Total Level-{level} LSP count: {2 * len(everyone)}"
+    return f"{text}\n {total}     Local Level-{level} LSP count: 2\nRP/0/RP0/CPU0:ams-1#\n"
+
+
+def iosxe(ways, overloaded=()):
+    text = "ams-1#show isis database verbose\n\nTag CORE:\nIS-IS Level-2 Link State Database:\n"
+    for name, number, own in routers(ways):
+        text += (
+            f"{name}.00-00  0x0000000D   0xAB12   1000/1199      0/0/{int(name in overloaded)}\n"
+        )
+        text += f"  Router ID:    {loopback(number)}\n  Hostname: {name}\n"
+        text += "    Segment Routing: I:1 V:0, SRGB Base: 16000 Range: 8000\n"
+        for at, way in enumerate(own):
+            text += f"  Metric: {way.metric:<10} IS-Extended {way.far}.00\n"
+            text += f"    Adjacency SID Value:{24000 + at} F:0 B:0 V:1 L:1 S:0 P:0 Weight:0\n"
+            text += (
+                f"    Interface IP Address: {way.local}\n    Neighbor IP Address: {way.remote}\n"
+            )
+            text += f"    Physical LINK BW: {way.gigabits}000000 kbits/sec\n"
+            text += f"    Uni Link Delay(Avg.) A-bit:0 Value:{way.microseconds}\n"
+            text += f"  Metric: 3          IS (MT-IPv6) {way.far}.00\n"
+        text += f"  Metric: 10         IP {loopback(number)}/32\n"
+        text += f"    Prefix-SID Index: {number}, Algorithm: SPF, R:0 N:1 P:0 E:0 V:0 L:0\n"
+    return text
+
+
+def nxos(ways, overloaded=()):
+    text = "IS-IS Process: CORE LSP database VRF: default\nIS-IS Level-2 Link State Database\n"
+    for name, number, own in routers(ways):
+        text += f"  {name}.00-00   0x00000B05   0x7FA7    653   0/0/{int(name in overloaded)}/3\n"
+        text += f"    Instance      :  0x00000B05\n    Router ID     :  {loopback(number)}\n"
+        text += f"    Hostname      :  {name}      Length : {len(name)}\n    TopoId: 2\n"
+        text += "    MtExtend IS   :" + "".join(f"   {way.far}.00     Metric : 3\n" for way in own)
+        for way in own:
+            text += f"    Extended IS   :  {way.far}.00           Metric : {way.metric}\n"
+            text += f"      Interface IP Address :  {way.local}\n"
+        text += "    Digest Offset :  0\n"
+    return text
+
+
+def junos(ways, overloaded=()):
+    everyone = routers(ways)
+    ids = {name: f"{name}.00({loopback(number)})" for name, number, _ in everyone}
+    text = "noc@ams-1> show ted database extensive\n"
+    text += f"TED database: {len(ids)} ISIS nodes {len(ids)} INET nodes\n"
+    for name, number, own in everyone:
+        text += f"NodeID: {ids[name]}{' (overloaded)' * (name in overloaded)}\n"
+        text += f"  Type: Rtr, Age: 7 secs, LinkIn: {len(own)}, LinkOut: {len(own)}\n"
+        text += "  Protocol: IS-IS(2)\n"
+        for at, way in enumerate(own):
+            text += f"    To: {ids[way.far]}, Local: {way.local}, Remote: {way.remote}\n"
+            text += f"      SRLG: {' '.join(way.risks)}\n" * bool(way.risks)
+            text += f"      Metric: 77\n      IGP metric: {way.metric}\n"
+            text += (
+                f"      Average delay: {way.microseconds}\n      Static BW: {way.gigabits}Gbps\n"
+            )
+            text += "      Reservable BW: 1Gbps\n      P2P Adjacency-SID:\n"
+            text += f"        IPV4, SID: {24000 + at}, Flags: 0x30, Weight: 0\n"
+        text += f"   Prefixes:\n     {loopback(number)}/32\n      Flags: 0x00\n      Prefix-SID:\n"
+        text += f"        SID: {number}, Flags: 0x40, Algo: 0\n   SPRING-Capabilities:\n"
+        text += "     SRGB block [Start: 16000, Range: 8000, Flags: 0xc0]\n"
+    return text
+
+
+VENDORS = [iosxr, iosxe, nxos, junos]

@@ -1,0 +1,166 @@
+"""pmacct 1.7.7 and Prometheus 2.42 wrote the samples, from traffic whose rates are known."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import enero
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_link_loads, as_series, as_topology
+from enero.network.equipment import Router
+from tests.helpers import ROOT, square
+
+LIVE = ROOT / "tests/samples/live"
+ROUTERS = tuple(Router(addresses=(f"192.0.2.{number}",)) for number in (1, 2, 3, 4))
+NETWORK = replace(square()[0], unit=1e6, routers=ROUTERS)  # in Mbit/s
+
+
+def demands(source, **options):
+    series = as_series(source, NETWORK, Reading(**options))
+    found = [
+        {"abcd"[a] + "abcd"[b]: round(each[a, b], 6) for a, b in np.argwhere(each)}
+        for each in series.volumes
+    ]
+    return found, " ".join(series.notes)
+
+
+def saved(text, name="saved"):
+    Path(name).parent.mkdir(exist_ok=True)
+    Path(name).write_text(text if isinstance(text, str) else json.dumps(text))
+    return name
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "127.0.0.11,a\n127.0.0.12,b\n",
+        "Exporters\n\nRouter;Address\nA;127.0.0.11\nb;::ffff:127.0.0.12\n",
+        "exporter router\n127.0.0.0/8 b\n127.0.0.11 a\n0.0.0.0/0 ignore\n",
+    ],
+)
+def test_pmacct_json_with_a_map(text):
+    found, notes = demands(LIVE / "pmacct.json", router_map=saved(text))
+    assert found == [{"ab": 2, "ad": 6, "bd": 4}, {"ab": 2, "ad": 12, "bd": 4}]
+    assert "those of 300 s" in notes and "left out: 2, with 6.2% of the traffic" in notes
+
+
+def test_an_unknown_exporter_or_router_is_named():
+    with pytest.raises(enero.InputError, match=r"no node '127.0.0.11'.*--router-map"):
+        demands(LIVE / "pmacct.json")
+    with pytest.raises(enero.InputError, match="line 2: The topology has no router 'e'"):
+        demands(LIVE / "pmacct.json", router_map=saved("127.0.0.11,a\n127.0.0.12,e\n"))
+
+
+def test_pmacct_csv_has_no_time_so_each_period_needs_a_file():
+    options = {"router_map": saved("127.0.0.11,a\n127.0.0.12,b\n", "map")}
+    with pytest.raises(enero.InputError, match=r"line 7.*several periods"):
+        demands(LIVE / "pmacct.csv", **options)
+    lines = (LIVE / "pmacct.csv").read_text().splitlines()
+    for name, rows in (("1345", lines[2:6]), ("1350", lines[6:10])):
+        saved("\n".join([*lines[:2], *rows, lines[-1]]), f"flows/flows-20240131-{name}.csv")
+    with pytest.raises(enero.InputError, match=r"counts bytes.*B/5min"):
+        demands("flows", **options)
+    found, _ = demands("flows", traffic_unit="B/5min", busy_hour=True, **options)
+    assert found == [{"ab": 2, "ad": 9, "bd": 4}]
+
+
+def test_akvorado_from_its_console_and_from_clickhouse():
+    answer = {
+        "t": ["2024-01-31T10:00:00Z", "2024-01-31T10:05:00Z"],
+        "rows": [["a.example.net", "192.0.2.4"], ["Other", "Other"], ["d", "192.0.2.1"]],
+        "points": [[3e6, 6e6], [1e6, 0], [5e6, 5e6]],
+        "axis": [1, 1, 2],
+    }
+    found, notes = demands(saved(answer))
+    assert found == [{"ad": 3}, {"ad": 6}] and "'Other' was left out: 10.0%" in notes
+    sankey = {"rows": [["b", "192.0.2.3"]], "xps": [2e6], "nodes": [], "links": []}
+    assert demands(saved(sankey))[0] == [{"bc": 2}]
+    table = '"TimeReceived","ExporterAddress","NextHop","Bytes","SamplingRate"\n' + "".join(
+        f'"2024-01-31 10:0{at}:00","::ffff:192.0.2.1","::ffff:192.0.2.4",{7500 * at},1000\n'
+        for at in (1, 2)
+    )
+    assert demands(saved(table))[0] == [{"ad": 1}, {"ad": 2}]
+
+
+def test_prometheus_traffic():
+    found, _ = demands(LIVE / "prometheus-traffic.json", traffic_unit="bps")
+    assert found == [{"ab": 2, "ad": 6}] * 3
+    answer = json.loads((LIVE / "prometheus-traffic.json").read_text())
+    answer["data"]["result"][0]["values"][1][1] = "NaN"
+    assert "Series that lack some times: 1" in demands(saved(answer))[1]
+    for result in answer["data"]["result"]:
+        result["metric"] = {"head": result["metric"]["src_router"], "tail": "c"}
+    with pytest.raises(enero.InputError, match=r"None of head, tail.*--column"):
+        demands(saved(answer))
+    assert len(demands(saved(answer), column=["head=source", "tail=destination"])[0]) == 3
+    with pytest.raises(enero.InputError, match=r"query failed.*parse error"):
+        demands(saved({"status": "error", "error": "parse error"}))
+    with pytest.raises(enero.InputError, match="holds no value"):
+        demands(saved({"status": "success", "data": {"resultType": "matrix", "result": []}}))
+
+
+def test_percentile_and_busy_hour():
+    # Quarters of an hour. The one highest sample is not in the busiest hour.
+    volumes = [1, 1, 1, 1, 5, 6, 7, 6, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 15]
+    rows = [f"{1706688000 + 900 * at},a,d,{x}\n" for at, x in enumerate(volumes)]
+    name = saved("time,source,destination,volume\n" + "".join(rows))
+    assert demands(name, percentile=95)[0] == [{"ad": 7}]
+    found, notes = demands(name, busy_hour=True)
+    assert found == [{"ad": 6}] and "starts at '1706691600'" in notes
+    with pytest.raises(enero.InputError, match="needs each matrix's date and time"):
+        demands(np.ones((3, 4, 4)), busy_hour=True)
+    with pytest.raises(enero.InputError, match="only one"):
+        Reading(percentile=95, busy_hour=True)
+
+
+def loads(source, topology=NETWORK, **options):
+    read = as_link_loads(source, topology, Reading(**options))
+    names = ["".join(topology.ends(group[0])) for group in read.groups]
+    return [dict(zip(names, row.round(6).tolist(), strict=True)) for row in read.loads], read
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source,destination,load\na,b,12\nb,a,3\n",
+        "a b 12\nb a 3\n",
+        "Core links\n\nDevice;Peer;In (Gbps);Out (Gbps)\nA;B;0,003;0,012\n",
+        "from,to,in_bps,out_bps\nb,a,12e6,3e6\n",
+        "host,ifName,ifAlias,direction,rate\na,e0,CORE:b:e7,out,12M\na,e0,CORE:b:e7,in,3M\n",
+        "router,neighbor,tx,rx\na,b,12,99\nb,a,3,99\n",
+    ],
+)
+def test_link_loads_as_they_are_exported(text):
+    assert loads(saved(text))[0] == [{"ab": 12, "ba": 3}]
+
+
+def test_counters_become_rates():
+    found, read = loads(LIVE / "prometheus-octets.json")
+    assert found == [{"bd": 8, "ab": 12}] * 2
+    assert "Links with no measured load: 6 of 8." in read.notes
+    with pytest.raises(enero.InputError, match="enero estimate"):
+        demands(LIVE / "prometheus-octets.json")
+
+
+def test_interfaces_tell_parallel_links_apart():
+    rows = "a,b,10G,e0,e7\na,b,10G,e1,e8\n"
+    topology = as_topology(saved(f"from,to,speed,local port,remote port\n{rows}", "links"))
+    text = "router,interface,in,out\na,E1,1,2\nb,e7,3,4\nb,mgmt0,5,6\n"
+    _, read = loads(saved(text), topology)
+    assert dict(zip(read.groups, read.loads[0], strict=True)) == {
+        (2,): 2,
+        (3,): 1,
+        (1,): 4,
+        (0,): 3,
+    }
+    assert "left out: 1, such as 'b mgmt0'" in " ".join(read.notes)
+    _, read = loads(saved("source,destination,load\na,b,2\na,b,3\nexternal,a,5\n"), topology)
+    assert (read.groups, read.loads.tolist(), read.edges[0, 0, 0]) == (((0, 2),), [[5]], 5)
+
+
+def test_link_loads_given_as_traffic_get_a_warning():
+    rows = [f"{','.join(NETWORK.ends(link))},1\n" for link in range(8)]
+    assert "`enero estimate`" in demands(saved("source,destination,load\n" + "".join(rows)))[1]
