@@ -6,6 +6,7 @@ python -m benchmarks.estimates --tune    # other networks, on which the constant
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -75,7 +76,7 @@ def measured_cases(folder: Path) -> Cases:
 
 def tuning_cases() -> Cases:
     """Training networks whose traffic strays from gravity, and SNDlib's own demands."""
-    data, rng = load_settings().data, np.random.default_rng(0)
+    data, (rng, other) = load_settings().data, map(np.random.default_rng, (0, 1))
     for name in data.train.topologies:
         topology = zoo_topology(name, data.capacities, rng)
         if (size := topology.node_count) <= 26:
@@ -83,6 +84,12 @@ def tuning_cases() -> Cases:
             for sigma in (0.7, 1.8):
                 true = np.outer(*rng.exponential(size=(2, size))) * hops ** -rng.uniform(0, 1.5)
                 yield f"Zoo, {sigma}", topology, true * rng.lognormal(0, sigma, true.shape)
+            # As in a research network, where some links are far smaller than others.
+            uneven = replace(
+                topology, capacities=topology.capacities**2.5, weights=topology.weights**0
+            )
+            true = np.outer(*other.lognormal(0, 1.2, (2, size)))
+            yield "Zoo, 2.8, uneven", uneven, true * other.lognormal(0, 2.8, true.shape)
     for name in _SNDLIB:
         record = topohub.get(f"sndlib/{name}")
         edges = [(edge["source"], edge["target"]) for edge in record["edges"]]
@@ -103,7 +110,9 @@ def table_of(cases: Cases, **estimating: Any) -> pd.DataFrame:
     for name, topology, true in cases:
         np.fill_diagonal(true, 0)
         if estimating:
-            true = true * 0.9 / PathTable.of(topology, "ecmp").mlu(true)
+            true = (
+                true * (2.5 if "uneven" in name else 0.9) / PathTable.of(topology, "ecmp").mlu(true)
+            )
         for has_edge in (False, True):
             for method, row in score(topology, true, has_edge, **estimating).items():
                 rows.append({"traffic": name, "edge": has_edge, "method": method, **row})

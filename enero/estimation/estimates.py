@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enero.estimation.counting import Counting
-from enero.estimation.tomogravity import USUAL, Spread, another, tomogravity
+from enero.estimation.tomogravity import USUAL, Spread, another, straying, tomogravity
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 from enero.network.traffic import ESTIMATED, LinkLoads, Series
@@ -123,6 +123,7 @@ class Estimator(NamedTuple):
         rng, size = np.random.default_rng([seed, at]), self.topology.node_count
         ends = counting.sources, counting.destinations
         hops = np.maximum(self.counting.costs(np.ones(self.counting.size)) - 2, 1)
+        spread = spread._replace(demand=spread.demand * straying(volumes, gravity))
         while True:
             matrix = np.zeros((size, size))
             matrix[ends] = np.where(volumes > 1e-9 * volumes.max(), volumes, 0)

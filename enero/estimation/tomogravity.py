@@ -17,7 +17,7 @@ _MOST_STEPS, _TOLERANCE = 60, 1e-4
 class Spread(NamedTuple):
     """Standard deviations of the logarithm."""
 
-    demand: float = 1.3
+    demand: float = 1.3  # times what the counters suggest
     node: float = 1.0
     distance: float = 0.5
     rounds: int = 10
@@ -42,6 +42,15 @@ def tomogravity(
     return fitted(counting, loads, prior, prices)[0], prior
 
 
+def straying(volumes: np.ndarray, gravity: np.ndarray) -> float:
+    """How far the true demands are from gravity, as the standard deviation of the logarithm.
+
+    The estimate shows only a part of that. The line is fitted to traffic whose true value is known.
+    """
+    seen = np.clip(np.log(volumes / volumes.sum() * gravity.sum() / gravity), -6, 6).std()
+    return float(np.clip(0.3 + 1.5 * seen, 0.7, 3.0))
+
+
 def another(
     counting: Counting,
     loads: np.ndarray,
@@ -53,7 +62,7 @@ def another(
     """Real traffic strays from gravity by pair, by node and by distance, so each is shaken."""
     out, back = rng.normal(0, spread.node, (2, counting.nodes))
     noise = (
-        rng.normal(0, spread.demand * rng.uniform(0.3, 1.7), len(gravity)) + out[counting.sources]
+        rng.normal(0, spread.demand * rng.uniform(0.5, 1.5), len(gravity)) + out[counting.sources]
     )
     noise += back[counting.destinations] + rng.normal(0, spread.distance) * np.log(hops)
     return fitted(counting, loads, gravity * np.exp(noise), np.zeros(counting.size))[0]
