@@ -37,6 +37,7 @@ def saved(text, name="saved"):
     "text",
     [
         "127.0.0.11,a\n127.0.0.12,b\n",
+        "127.0.0.11,a,the first\n127.0.0.12,b,\n",
         "Exporters\n\nRouter;Address\nA;127.0.0.11\nb;::ffff:127.0.0.12\n",
         "exporter router\n127.0.0.0/8 b\n127.0.0.11 a\n0.0.0.0/0 ignore\n",
     ],

@@ -79,6 +79,8 @@ class CountedLinks:
         return notes
 
     def _node(self, name: str, place: str) -> int | None:
+        if not name:
+            raise InputError(f"{place}: The row names no router. Fill it in, or remove the row.")
         if (label := self._directory.label(name)) in self._nodes:
             return self._nodes[label]
         if label == IGNORED or name.casefold() in _OUTSIDE:

@@ -15,6 +15,7 @@ from enero.inputs.options import Reading
 from enero.inputs.records import Contents, Matrix, Table
 from enero.inputs.tables import counters
 from enero.inputs.tables.columns import BYTES, NAMES, Column, Header, folded
+from enero.inputs.tables.detect import UNKNOWN
 from enero.inputs.tables.lists import cells_of, check_widths, times_of
 from enero.inputs.values.quantities import is_blank
 from enero.network.topology import Topology
@@ -93,9 +94,10 @@ def _matrices(
     if contents.listing:
         return _of_listing(contents.listing, links, reading, notes)
     if not (matrices := matrices_in(contents, topology, reading, place, notes)):
+        cause = contents.otherwise
         raise InputError(
             f"{place}: It holds no link loads. Give a table with source, destination and load, or "
-            "with router, interface and load."
+            "with router, interface and load." + f" {cause}" * (cause not in ("", UNKNOWN))
         )
     found = []
     for matrix in matrices:

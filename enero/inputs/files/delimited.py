@@ -44,7 +44,7 @@ def read_pairs(text: str, path: Path) -> list[Row]:
     """The rows of a table that needs no header, and has two columns or more."""
     limits.ITEMS.check(text.count("\n"), path)
     head = text[:65_536]
-    delimiter = max(_DELIMITERS, key=lambda x: sum(len(row[1]) == 2 for row in _sample(head, x)))
+    delimiter = max(_DELIMITERS, key=lambda x: sum(len(row[1]) > 1 for row in _sample(head, x)))
     return list(_rows(text, delimiter, path))
 
 

@@ -11,6 +11,7 @@ PROMPT = r"\S{1,100}[#>](?: ?(?:do )?sh\w{0,2} .*| ?(?:exit|quit|term).*)?"
 
 def plain_text(text: str) -> str:
     """With one space between words and none round a line, since paging spoils indentation."""
+    text = text if "\n" in text else text.replace("\r", "\n")
     text = _WIPE.sub(" ", _PAGER.sub(" ", _ESCAPE.sub("", text)))
     return "\n".join(" ".join(line.split()) for line in text.splitlines()) + "\n"
 
