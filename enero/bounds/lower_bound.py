@@ -41,8 +41,9 @@ def lower_bound(
     seconds: float = math.inf,
     interrupted: Callable[[], bool] = bool,
     threads: int = 1,
+    enough: float = 0.0,
 ) -> Bound:
-    """Every demand must have a path."""
+    """Every demand must have a path. It stops early once some routing has an MLU of `enough`."""
     if not volumes.any():
         return Bound(0.0, True)
     graph, by_destination = Adjacency.of(topology), np.ascontiguousarray(volumes.T)
@@ -61,7 +62,7 @@ def lower_bound(
 
     rounds = int(min(_MOST_ROUNDS, _MOST_WORK / (topology.node_count * topology.link_count)))
     if rounds >= _FEWEST_ROUNDS:
-        return bound_over(cheapest_loads, topology.capacities, seconds, interrupted, rounds)
+        return bound_over(cheapest_loads, topology.capacities, seconds, interrupted, rounds, enough)
     deadline = time.perf_counter() + seconds
     return _by_multiplying(
         cheapest_loads,
@@ -147,6 +148,7 @@ def bound_over(
     seconds: float = math.inf,
     interrupted: Callable[[], bool] = bool,
     rounds: int = _MOST_ROUNDS,
+    enough: float = 0.0,
 ) -> Bound:
     """The bound for any set of routes, given the [group, link] loads of its cheapest."""
     deadline = time.perf_counter() + seconds
@@ -167,7 +169,7 @@ def bound_over(
     master = _Master(columns)
     utilisation = columns.sum(axis=0)
     for round_ in range(rounds):
-        if time.perf_counter() > deadline or interrupted():
+        if time.perf_counter() > deadline or interrupted() or utilisation.max() <= enough:
             break
         pressure = np.exp(8 * utilisation / utilisation.max())
         if round_ < _WARM_UP_ROUNDS:

@@ -11,7 +11,7 @@ from enero.cli.output import printable, save, show_notes
 from enero.cli.startup import sharing_first_compilation, start_kernels
 from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
-from enero.network.plan import MetricChange, Plan, Tunnel
+from enero.network.plan import MetricChange, Plan, Protection, Tunnel
 
 _SHOWN = 10
 
@@ -32,6 +32,10 @@ def optimize(
         int | None, Option(help="With --from: tunnels added, changed or removed, at most.")
     ] = None,
     protect: options.Protect = False,
+    failure_target: options.FailureTarget = None,
+    fail: options.Fail = None,
+    scenarios: options.Scenarios = None,
+    liveness: options.Liveness = False,
     constraints: options.Constraints = None,
     time_limit: Annotated[float | None, Option(help="Seconds to spend, at most.")] = None,
     gap: Annotated[
@@ -53,7 +57,11 @@ def optimize(
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Plan for a matrix, or make one plan for a series. Ctrl-C gives the best plan so far."""
-    later = ["metrics"] * bool(max_metric_changes or protect) + ["shortening", "large", "rarer"]
+    later = ["metrics"] * bool(max_metric_changes or protect or failure_target) + [
+        "shortening",
+        "large",
+        "rarer",
+    ]
     with showing_progress(), sharing_first_compilation(*later):
         start_kernels()
         from enero.planning import planner
@@ -69,6 +77,10 @@ def optimize(
             from_plan=from_plan,
             max_changes=max_changes,
             protect=protect,
+            failure_target=failure_target,
+            fail=fail,
+            scenarios=scenarios,
+            liveness=liveness,
             constraints=constraints,
             time_limit=time_limit,
             gap=gap,
@@ -88,7 +100,7 @@ def optimize(
         save(
             output,
             (plan.to_json() + "\n").encode(),
-            (topology, traffic, constraints, *reading.files),
+            (topology, traffic, constraints, scenarios, *reading.files),
         )
 
 
@@ -103,7 +115,7 @@ def plan_summary(plan: Plan) -> str:
     lines = [
         f"MLU      {before:.4f} -> {plan.mlu_after:.4f}{series}",
         *(
-            [f"Failure  {failed.mlu_before:.4f} -> {failed.mlu_after:.4f} (worst link)"]
+            [f"Failure  {failed.mlu_before:.4f} -> {failed.mlu_after:.4f} ({_worst(failed)})"]
             if failed
             else []
         ),
@@ -122,6 +134,11 @@ def plan_summary(plan: Plan) -> str:
     for verb, tunnels in vars(plan.changes).items() if plan.changes else ():
         lines += [f"{verb.title():9}{_count(tunnels)}", *_listing(plan, tunnels)]
     return "\n".join(lines + [f"Advice   {printable(line)}" for line in plan.advice])
+
+
+def _worst(protection: Protection) -> str:
+    count = len(getattr(protection, "unsurvivable", ()))
+    return "the worst" + f", but for {count} that no routing survives" * bool(count)
 
 
 def _count(tunnels: tuple[Tunnel, ...]) -> int:

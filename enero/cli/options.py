@@ -36,6 +36,16 @@ Threads = Annotated[int | None, Option(help="On a large network. By default, one
 Protect = Annotated[
     bool, Option("--protect", help="Keep the worst link failure no worse than IGP routing's.")
 ]
+FailureTarget = Annotated[
+    float | None, Option(help="Keep the MLU at or below this in every failure.")
+]
+Fail = Annotated[
+    str | None, Option(help="The kinds of failure, among link,node,risk,member,scenario.")
+]
+Scenarios = Annotated[str | None, Option(help="A YAML file of things that fail together.")]
+Liveness = Annotated[
+    bool, Option("--liveness", help="Head-ends see any broken segment, as with S-BFD.")
+]
 Constraints = Annotated[str | None, Option(help="A YAML or JSON file of what the plan may not do.")]
 Seed = Annotated[int, Option(help="Of the search's random choices.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -56,7 +66,7 @@ _HELP = {
     "column": f"NAME=ROLE says what a column holds: {', '.join(ROLES)}. Repeat it for each.",
     "in_service": "The statuses of the links that carry traffic, such as active,testing.",
     "encoding": "Of text that is not UTF-8, such as cp1252.",
-    "down": "Take out a node, or a link as in 'Paris - Lyon'. Repeat it for each.",
+    "down": "Take out a node, a shared-risk group or a link ('Paris - Lyon'). Repeat it for each.",
     "capacities": "A file of links, for the bandwidths that a router's database lacks.",
     "level": "Of a router's database, only this IS-IS level or OSPF area.",
     "igp_instance": "Of a router's database, this instance. By default the largest.",
@@ -72,9 +82,9 @@ def with_reading(command: Callable[..., None]) -> Callable[..., None]:
     """Turn the command's keyword `reading` into an option for each field of `Reading`."""
 
     @functools.wraps(command)
-    def wrapper(**values: Any) -> None:
-        reading = Reading(**{name: values.pop(name) for name in _HELP})
-        command(**values, reading=reading)
+    def wrapper(*arguments: Any, **values: Any) -> None:
+        reading = Reading(**{name: values.pop(name) for name in _HELP if name in values})
+        command(*arguments, **values, reading=reading)
 
     parameters = dict(inspect.signature(command).parameters)
     template = parameters.pop("reading")

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _LOSS = (
     "In {} of them a tunnel loses traffic, since a head-end does not see that a later segment has "
-    "no path. A plan made with --max-midpoints 1 and no adjacency segments has none to lose."
+    "no path. With S-BFD it does (--liveness). A plan made with --max-midpoints 1 and no adjacency "
+    "segments has none to lose."
 )
 
 _BOUND_SECONDS = 20
@@ -31,14 +32,17 @@ def failures(
     traffic: TrafficArgument,
     plan: options.PlanArgument,
     as_json: options.Json = False,
+    fail: options.Fail = None,
+    scenarios: options.Scenarios = None,
+    liveness: options.Liveness = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
-    """Show the MLU after each single link or node failure, with a plan and without."""
+    """Show the MLU after each failure, with a plan and without."""
     with showing_progress():
         start_kernels()
         from enero.review.review import review_plan
 
-        review = review_plan(topology, traffic, plan, reading)
+        review = review_plan(topology, traffic, plan, reading, fail, scenarios, liveness)
         text = json.dumps(review.failures_document(), indent=2) if as_json else _summary(review)
     show_notes(review.warnings)
     echo(text)
@@ -49,7 +53,7 @@ def _summary(review: "Review") -> str:
 
     rows = failure_rows(review)
     names = [f"{row['kind']} {printable(row['name'])}" for row in rows]
-    width = min(max(18, *map(len, names)), 50)
+    width = min(max(22, *map(len, names)), 50)
 
     def line(name: str, before: float, after: float, *remarks: str) -> str:
         return f"{name:{width}} {before:10.4f} {after:10.4f}  {'; '.join(remarks)}".rstrip()
@@ -65,6 +69,7 @@ def _summary(review: "Review") -> str:
             f"broken tunnels: {row['broken_tunnels']}": row["broken_tunnels"],
             f"demands cut off: {row['cut_off_demands']} (volume {row['cut_off_volume']:g}), "
             f"to or from {printable(row['cut_off_at'])}": row["cut_off_demands"],
+            f"over 100%: {printable(row['overloaded'])}": row["overloaded"],
         }
         said = (remark for remark, applies in remarks.items() if applies)
         lines.append(line(name, row["mlu_igp"], row["mlu_plan"], *said))
@@ -75,7 +80,7 @@ def _summary(review: "Review") -> str:
             *lines,
             "",
             line("No failure", review.mlu("before"), review.mlu("after"), *deployed),
-            *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in ("link", "node")),
+            *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in review.kinds),
             f"The plan makes {sum(row['worse'] for row in rows)} of {len(rows)} failures worse.",
             *([_LOSS.format(losing)] if losing else []),
         ]
@@ -89,6 +94,9 @@ def report(
     plan: options.PlanArgument,
     output: Annotated[Path, Option("--output", "-o", help="The page.")] = Path("report.html"),
     csv: Annotated[Path | None, Option(help="A folder for the page's tables as CSV.")] = None,
+    fail: options.Fail = None,
+    scenarios: options.Scenarios = None,
+    liveness: options.Liveness = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
     """Write a plan as one HTML page: maps before and after, tunnels, links and failures."""
@@ -99,7 +107,7 @@ def report(
         from enero.review.review import review_plan
         from enero.review.tables import csv_files
 
-        review = review_plan(topology, traffic, plan, reading)
+        review = review_plan(topology, traffic, plan, reading, fail, scenarios, liveness)
         igp_loads = review.tables["before"].series_loads(review.series)
         # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
         loads = igp_loads + review.loads["after"][:, None] * review.topology.costed_out[:, None]

@@ -11,6 +11,7 @@ import numpy as np
 
 from enero.estimation.comparison import Comparison
 from enero.estimation.trials import added_links, changed_metrics, suspects, unknown_tunnels
+from enero.inputs.values.units import rate_text
 from enero.network.outages import link_outages
 
 _CLOSE = 0.03  # a mismatch that counters' own noise gives
@@ -137,13 +138,21 @@ def _imbalance(comparison: Comparison) -> list[Cause]:
     surplus = np.bincount(topology.tails, errors, size) - np.bincount(topology.heads, errors, size)
     unmeasured = np.setdiff1d(range(topology.link_count), comparison.members[1])
     surplus[topology.tails[unmeasured]] = surplus[topology.heads[unmeasured]] = 0
-    if abs(surplus[node := int(np.abs(surplus).argmax())]) < 0.25 * np.abs(errors).max():
+    node = int(np.abs(surplus).argmax())
+    # The counters' own noise gives every router some surplus.
+    own = (topology.tails == node) | (topology.heads == node)
+    usual = np.abs(comparison.modelled - comparison.measured) / np.maximum(
+        comparison.measured, 1e-300
+    )
+    noise = 1.5 * np.median(usual) * np.linalg.norm(comparison.by_link(comparison.measured)[own])
+    if abs(surplus[node]) < max(0.25 * np.abs(errors).max(), 3 * noise):
         return []
     verb = "sends" if surplus[node] > 0 else "receives"
     return [
         Cause(
             "traffic",
-            f"By the counters, {topology.labels[node]} {verb} {abs(surplus[node]):.4g} more, net, "
+            f"By the counters, {topology.labels[node]} {verb} "
+            f"{rate_text(abs(surplus[node]), topology.unit)} more, net, "
             "than the traffic says. No routing explains that: check its demands and its links.",
         )
     ]

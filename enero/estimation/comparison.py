@@ -36,7 +36,8 @@ class Comparison:
     ) -> "Comparison":
         """Of the means over the times that both have, or else over all of each."""
         ours, theirs = (_moments(each.times) for each in (series, counters))
-        common = set(ours) & set(theirs)
+        is_timed = ("0",) not in (series.times, counters.times)
+        common = set(ours) & set(theirs) if is_timed else set()
         if max(len(ours), len(theirs)) > 1:
             notes.append(
                 f"Means were compared, over the times that both files have: {len(common)}."

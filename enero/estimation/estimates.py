@@ -37,7 +37,8 @@ class Estimator(NamedTuple):
             source, destination = (topology.labels[node] for node in measured.unknown[0])
             raise InputError(
                 f"{place}: It has a load from {source!r} to {destination!r}, and no link joins "
-                f"them. Such pairs: {len(measured.unknown)}. Add the links to the topology. If the "
+                f"them. Such pairs: {len(measured.unknown)}. Add the links to the topology, and "
+                "take none --down. If the "
                 "file is a traffic matrix, it needs no estimate."
             )
         table, covered = PathTable.of(topology, routing), {x for y in measured.groups for x in y}
@@ -80,6 +81,13 @@ class Estimator(NamedTuple):
             )
         return Series(np.array(volumes), tuple(names), (*self.measured.notes, *notes, ESTIMATED))
 
+    def _name(self, counter: int) -> str:
+        groups, labels = self.measured.groups, self.topology.labels
+        if counter < len(groups):
+            return "the link from {!r} to {!r}".format(*self.topology.ends(groups[counter][0]))
+        leaves, node = divmod(counter - len(groups), len(labels))
+        return f"what {'leaves' if leaves else 'enters'} the network at {labels[node]!r}"
+
     def _capacities(self) -> np.ndarray:
         return np.array([self.topology.capacities[list(x)].sum() for x in self.measured.groups])
 
@@ -105,11 +113,17 @@ class Estimator(NamedTuple):
         if not loads.any():
             raise InputError(f"{self.place}: No link in use has a load at {time!r}. Leave it out.")
         volumes, gravity = tomogravity(counting, loads, spread.rounds)
-        misfit = (np.abs(counting.loads(volumes) - loads).sum() + stray) / (loads.sum() + stray)
-        if misfit > _MISFIT:
+        errors = np.abs(counting.loads(volumes) - loads)
+        misfit = (errors.sum() + stray) / (loads.sum() + stray)
+        is_far = errors > np.maximum(0.25 * loads, _MISFIT * loads.max())
+        if misfit > _MISFIT or is_far.any():
+            worst = self._name(
+                int(np.flatnonzero(known)[(errors**2 / (loads + errors + 1e-300)).argmax()])
+            )
             notes.append(
-                f"No traffic gives these loads: at {time!r} the nearest is {misfit:.0%} off. Check "
-                "the metrics, and give any deployed tunnels with --from."
+                f"No traffic gives these loads: at {time!r} the nearest is {misfit:.0%} off, and "
+                f"most at {worst}. Check the counters and metrics, and give any deployed tunnels "
+                "with --from."
             )
         # Nothing holds down what no counter sees, so an unmeasured link keeps to this first
         # estimate, and is taken to be no busier than the busiest that was measured.

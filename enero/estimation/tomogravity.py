@@ -39,6 +39,7 @@ def tomogravity(
         volumes, prices = fitted(counting, loads, prior, prices)
         for end in ends * 3:
             prior = prior * np.bincount(end, volumes)[end] / np.bincount(end, prior)[end]
+            prior = np.maximum(prior, 1e-30 * prior.max())  # counters that conflict push it to 0
     return fitted(counting, loads, prior, prices)[0], prior
 
 

@@ -117,8 +117,8 @@ class Reading:
         self._require("encoding", _is_encoding(self.encoding), "one such as cp1252 or latin-1")
         for name in ("capacities", "router_map"):
             self._require(name, isinstance(getattr(self, name), str | os.PathLike), "a file")
-        is_share = isinstance(self.percentile, Real) and 0 < float(self.percentile) <= 100
-        self._require("percentile", is_share, "a number above 0 and up to 100, such as 95")
+        is_share = isinstance(self.percentile, Real) and 1 < float(self.percentile) <= 100
+        self._require("percentile", is_share, "a number above 1 and up to 100, such as 95")
         if self.percentile and self.busy_hour:
             raise InputError("--percentile and --busy-hour each make one matrix. Give only one.")
 

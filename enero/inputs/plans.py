@@ -18,7 +18,7 @@ from enero.network.plan import (
     Deployed,
     LinkLoad,
     Plan,
-    Protection,
+    TargetedProtection,
     Tunnel,
 )
 from enero.network.topology import Topology
@@ -96,7 +96,7 @@ def read_plan(source: PlanSource) -> StoredPlan:
     refuse_unknown_keys(plan, Plan, place, also=("format", "kind", "gap"))
     for key in (key for key in KEYS_OF_FORMAT_2 if key in plan and plan["format"] == 1):
         raise InputError(f"{place}: A plan of format 1 has no key {key!r}. Give it format 2.")
-    refuse_unknown_keys(plan.get("protection"), Protection, f"{place}, protection")
+    refuse_unknown_keys(plan.get("protection"), TargetedProtection, f"{place}, protection")
     changes = plan.get("changes") or {"remove": []}
     refuse_unknown_keys(changes, Changes, f"{place}, changes")
     tunnels = read_tunnels(plan, "tunnels", place, plan["format"])

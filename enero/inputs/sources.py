@@ -11,7 +11,7 @@ import numpy as np
 from enero.inputs.build.demands import matrices_of_array, numbers_mislead, order_note
 from enero.inputs.build.link_loads import build_link_loads
 from enero.inputs.build.maintenance import with_down, without_down_nodes
-from enero.inputs.build.second_file import completed_from
+from enero.inputs.build.second_file import NO_CAPACITY, completed_from
 from enero.inputs.build.series import build_series, gravity_series, matrices_in
 from enero.inputs.build.topology import build_topology
 from enero.inputs.files.detect import read_file
@@ -50,12 +50,12 @@ def as_topology(source: Any, reading: Reading = AS_WRITTEN) -> Topology:
         return with_down(build_topology(network, reading), reading.outages)
     mapped: tuple[str, ...] = ()
     if reading.capacities is not None:
-        listed = as_topology(
-            reading.capacities,
-            replace(
-                reading, capacities=None, level=None, igp_instance=None, down=None, weights="hops"
-            ),
+        theirs = replace(
+            reading, capacities=None, level=None, igp_instance=None, down=None, weights=None
         )
+        if all(edge.attributes["capacity"] for edge in network.edges):
+            theirs = replace(theirs, default_capacity=NO_CAPACITY)
+        listed = as_topology(reading.capacities, theirs)
         network, mapped = (
             completed_from(network, listed, str(reading.capacities)),
             listed.mapped_columns,

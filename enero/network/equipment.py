@@ -22,3 +22,4 @@ class Port(NamedTuple):
     adjacency_sid: int | None = None
     risks: tuple[str, ...] = ()  # its shared-risk groups
     lan: str = ""  # where more than two routers share it, so that it starts several links
+    members: tuple[float, ...] = ()  # of a bundle: each one's share of its capacity

@@ -15,6 +15,7 @@ class Impact(NamedTuple):
 
     loads: np.ndarray  # [link, matrix]
     broken: int  # tunnels with a segment that has no path
+    stranded: set[int]  # the midpoints that those cannot reach
     dropping: dict[Pair, float]  # demands that lose traffic which the IGP could carry: what share
 
 
@@ -23,12 +24,16 @@ class PlannedTraffic:
 
     A head-end checks only a path's first segment. Where that has no path, the demand's other
     paths take over by their weights, and failing those the IGP. Where a later segment has none,
-    the traffic travels up to that segment and is lost there.
+    the traffic travels up to that segment and is lost there. With `liveness`, as by S-BFD, the
+    head-end checks every segment.
     """
 
-    def __init__(self, intact: ShortestPaths, volumes: np.ndarray, tunnels: Tunnels) -> None:
+    def __init__(
+        self, intact: ShortestPaths, volumes: np.ndarray, tunnels: Tunnels, liveness: bool = False
+    ) -> None:
         """`volumes` is [source, destination, matrix]."""
         self._volumes, self._paths = volumes, dict[Pair, list[tuple[list[Leg], float]]]()
+        self._checked = None if liveness else 1
         self._flows = intact.flows(by_segment(volumes, tunnels))
         self._forced = by_adjacency(volumes, tunnels, len(intact.lengths))
         for pair, via, share in all_paths(tunnels):
@@ -47,11 +52,17 @@ class PlannedTraffic:
         cut = hops[np.isinf(distances[hops[:, 0], hops[:, 1]])]
         lost = np.vstack([cut, self._adjacencies[np.isinf(lengths[self._adjacencies[:, 2]])]])
         forced, pairs, volumes, dropping, broken = self._forced.copy(), [], [], {}, 0
+        stranded = set[int]()
         for pair in dict.fromkeys(map(tuple, lost[:, 3:].tolist())):
             paths, direct = self._paths[pair], [Leg(*pair)]
             broken += sum(x != direct and not all(map(works, x)) for x, _ in paths)
+            if works(direct[0]):
+                stops = (leg.end for x, _ in paths for leg in x)
+                stranded.update(node for node in stops if not works(Leg(pair[0], node)))
             # With no path to the destination, BGP withdraws its routes, and nothing is sent.
-            valid = [(x, share) for x, share in paths if works(x[0]) and works(direct[0])]
+            valid = [
+                (x, share) for x, share in paths if all(map(works, x[: self._checked] + direct))
+            ]
             total = sum(share for _, share in valid)
             now = [(x, share / total) for x, share in valid] or [(direct, 1.0)] * works(direct[0])
             share_lost = sum(share for x, share in now if not all(map(works, x)))
@@ -67,4 +78,4 @@ class PlannedTraffic:
                         forced[link] += share * self._volumes[pair]
         extra = np.array(volumes).reshape(-1, self._volumes.shape[2])
         loads = igp.loads(self._flows, np.array(pairs, np.int64).reshape(-1, 2), extra)
-        return Impact(loads + np.maximum(forced, 0), broken, dropping)
+        return Impact(loads + np.maximum(forced, 0), broken, stranded, dropping)

@@ -1,4 +1,4 @@
-"""Single failures of a link or a node."""
+"""What can fail: a link, a node, a shared-risk group or one member of a bundle."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -9,10 +9,25 @@ import numpy as np
 
 from enero.network.topology import Topology
 
+KINDS = ("link", "node", "risk", "member", "scenario")
+
 
 class Outage(NamedTuple):
-    nodes: tuple[int, ...]  # a link's two ends, or the node that fails
+    nodes: tuple[int, ...]  # a link's two ends, or the nodes that fail
     links: tuple[int, ...]  # all that go down
+    kind: str = "link"
+    name: str = ""  # of a group or a scenario
+    shrunk: tuple[tuple[int, float], ...] = ()  # links that stay up, with this share of capacity
+
+    def capacities(self, topology: Topology) -> np.ndarray:
+        capacities = topology.capacities.copy()
+        for link, share in self.shrunk:
+            capacities[link] *= share
+        return capacities
+
+    @property
+    def affected(self) -> tuple[int, ...]:
+        return (*self.links, *(link for link, _ in self.shrunk))
 
 
 def link_outages(topology: Topology) -> list[Outage]:
@@ -34,14 +49,42 @@ def link_outages(topology: Topology) -> list[Outage]:
 def node_outages(topology: Topology) -> list[Outage]:
     ends = np.stack([topology.tails, topology.heads])
     return [
-        Outage((node,), tuple(np.flatnonzero((ends == node).any(axis=0)).tolist()))
+        Outage((node,), tuple(np.flatnonzero((ends == node).any(axis=0)).tolist()), "node")
         for node in range(topology.node_count)
     ]
 
 
+def risk_outages(topology: Topology) -> list[Outage]:
+    """A link is in a group if either end says so. The links of one LAN are a group too."""
+    groups: dict[str, set[int]] = defaultdict(set)
+    for circuit in link_outages(topology) if topology.ports else ():
+        for port in (topology.ports[link] for link in circuit.links):
+            for name in (*port.risks, *[f"LAN {port.lan}"] * bool(port.lan)):
+                groups[name].update(circuit.links)
+    return [Outage((), tuple(sorted(links)), "risk", name) for name, links in groups.items()]
+
+
+def member_outages(topology: Topology) -> list[Outage]:
+    """A bundle loses its largest member. Its metric stays, and so does every route."""
+    outages = []
+    for circuit in link_outages(topology) if topology.ports else ():
+        bundles = {x: sizes for x in circuit.links if (sizes := topology.ports[x].members)}
+        if shrunk := tuple((x, 1 - max(sizes) / sum(sizes)) for x, sizes in bundles.items()):
+            outages.append(Outage(circuit.nodes, (), "member", shrunk=shrunk))
+    return outages
+
+
+def outages_of(topology: Topology, kinds: Sequence[str]) -> list[Outage]:
+    """Of those kinds that the topology itself has."""
+    makers = link_outages, node_outages, risk_outages, member_outages
+    chosen = (make for kind, make in zip(KINDS, makers, strict=False) if kind in kinds)
+    return [outage for make in chosen for outage in make(topology)]
+
+
 def outage_name(topology: Topology, outage: Outage, numbers: Sequence[int]) -> str:
     """Parallel links are told apart by their `numbers`."""
-    nodes, links = outage
-    name = " - ".join(topology.labels[node] for node in nodes)
-    alike = (topology.tails == nodes[0]) & (topology.heads == nodes[-1])
-    return f"{name} (link {numbers[links[0]]})" if alike.sum() > 1 else name
+    if outage.name:
+        return outage.name
+    name = " - ".join(topology.labels[node] for node in outage.nodes)
+    alike = (topology.tails == outage.nodes[0]) & (topology.heads == outage.nodes[-1])
+    return f"{name} (link {numbers[outage.affected[0]]})" if alike.sum() > 1 else name

@@ -17,9 +17,13 @@ KEYS_OF_FORMAT_2 = ("metric_changes", "rollout")
 
 
 # These are left out of the JSON where they have nothing to say.
-_OPTIONAL = {"share": 1.0, "delay_before": None, "delay_after": None}
-_OPTIONAL |= {"mlu_deployed": None, "deployed": None, "down": (), "advice": ()}  # type: ignore[dict-item]
-_OPTIONAL |= {"estimate": None}
+_OPTIONAL: dict[str, object] = {
+    "share": 1.0,
+    **dict.fromkeys(
+        ("delay_before", "delay_after", "mlu_deployed", "deployed", "estimate")
+    ),
+    **dict.fromkeys(("down", "advice", "unsurvivable", "above_target"), ()),
+}
 
 
 @dataclass(frozen=True)
@@ -94,11 +98,27 @@ class Deployed:
 
 
 @dataclass(frozen=True)
+class FailureMlu:
+    kind: str
+    name: str
+    mlu: float
+
+
+@dataclass(frozen=True)
 class Protection:
-    """The MLU after the worst single link failure."""
+    """The MLU after the worst failure."""
 
     mlu_before: float
     mlu_after: float
+
+
+@dataclass(frozen=True)
+class TargetedProtection(Protection):
+    """Its MLUs leave out the failures that no routing survives."""
+
+    target: float
+    unsurvivable: tuple[FailureMlu, ...] = ()  # each with its lower bound
+    above_target: tuple[FailureMlu, ...] = ()  # the others that the plan leaves above it
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from enero.support.errors import InputError
 
 # Plans keep this note, and reports and exports look for it in plans of every release.
 INVENTED = "The traffic is invented"
-ESTIMATED = "The traffic is an estimate: each matrix fits the links' loads, and none was measured."
+ESTIMATED = "The traffic is an estimate: it was fitted to the links' loads, and not measured."
 
 
 @dataclass(frozen=True, eq=False)

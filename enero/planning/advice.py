@@ -55,8 +55,9 @@ def _causes(planner: TunnelPlanner, outcome: Outcome, utilisation: np.ndarray) -
         yield from _too_large(planner, outcome, int(utilisation.argmax()), mlu)
     if job.constraints:
         yield "The bound takes no account of the constraints. Plan without them to see their cost."
-    if options.protect:
-        yield "The bound takes no account of --protect. Plan without it to see its cost."
+    if options.has_failures:
+        flag = "--protect" if options.protect else "--failure-target"
+        yield f"The bound takes no account of {flag}. Plan without it to see its cost."
     if len(job.volumes) > 1:
         yield "One plan must serve every matrix, and the bound is for the worst one alone."
     if _can_try(planner):
@@ -94,7 +95,7 @@ def _can_try(planner: TunnelPlanner) -> bool:
     """A trial knows no failures, and on a large network a short one shows nothing."""
     job, options = planner.job, planner.job.options
     has_time = planner.deadline.seconds_left() > 0.1 * (options.time_limit or 0)
-    return has_time and job.topology.node_count <= _MOST_NODES_TRIED and not options.protect
+    return has_time and job.topology.node_count <= _MOST_NODES_TRIED and not options.has_failures
 
 
 def _helps(planner: TunnelPlanner, outcome: Outcome, mlu: float, changes: dict[str, Any]) -> float:

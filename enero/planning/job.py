@@ -9,6 +9,7 @@ from enero.network.constraints import Constraints
 from enero.network.paths import PathTable
 from enero.network.topology import Metrics, Topology
 from enero.network.tunnels import Tunnels, count_tunnels
+from enero.planning.failure_goal import NO_FAILURES, FailureGoal
 from enero.planning.options import Options
 from enero.search.instance import Instance
 from enero.search.limits import forbidden_tunnels
@@ -29,6 +30,7 @@ class Job:
     constraints: Constraints | None
     options: Options
     is_sparse: bool = False  # then the table has only the paths that are in use
+    failures: FailureGoal = NO_FAILURES
 
     @property
     def fixed(self) -> Tunnels:
@@ -66,7 +68,7 @@ def build_problem(
     splits: Shares | None = None,
 ) -> Problem:
     # An adjacency segment loses its traffic when its link fails.
-    adjacent, deployed = options.adjacency_segments and not options.protect, start.movable
+    adjacent, deployed = options.adjacency_segments and not options.has_failures, start.movable
     is_wide = adjacent or options.max_midpoints > 2
     instance = Instance.of(
         table, volumes, deployed | start.fixed, start.constraints, is_wide, splits

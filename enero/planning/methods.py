@@ -45,9 +45,8 @@ class Outcome:
     metrics: Metrics = field(default_factory=dict)
     loads: np.ndarray = field(default_factory=lambda: np.empty((0, 0)))  # [link, matrix]
     loses_traffic: bool = False  # in some failure
-    unprotected_failure: tuple[
-        int, ...
-    ] = ()  # the links of a failure that is worse than protection allows
+    is_unprotected: bool = False  # some failure is worse than protection allows
+    unprotected_failure: tuple[int, ...] = ()  # the links that are down in it
     rollout: tuple[Step, ...] = ()
 
 

@@ -31,7 +31,7 @@ def plan_with_metrics(
     job, options = planner.job, planner.job.options
     share, guide = _unchanged_share(planner), planner.model.guide if planner.model else None
     unchanged = planner.plan(job.deployed_metrics, planner.deadline.share(share))
-    is_unchecked = options.protect and unchanged.protection is None
+    is_unchecked = options.has_failures and unchanged.protection is None
     if is_unchecked or planner.deadline.seconds_left() <= _ROUND_SECONDS * job.volumes.size:
         unchanged.warnings.append("No time was left to look for metric changes.")
         finish(unchanged, planner.deadline)
@@ -75,7 +75,9 @@ def _unchanged_share(planner: TunnelPlanner) -> float:
     """
     job, options = planner.job, planner.job.options
     is_limited = options.max_tunnels is not None or options.max_changes is not None
-    share_of_usual = 0.0 if is_limited else 1.0 if options.protect or len(job.volumes) > 1 else 0.4
+    share_of_usual = (
+        0.0 if is_limited else 1.0 if options.has_failures or len(job.volumes) > 1 else 0.4
+    )
     needed = share_of_usual * usual_work(job.topology) / WORK_A_SECOND
     return min(max(needed / max(planner.deadline.seconds_left(), 1e-9), 0.15), 1.0)
 
@@ -100,7 +102,7 @@ class _Judge:
             outcome = self.planner.plan(job.deployed_metrics | metrics, deadline, start, work)
         except InputError:  # under these metrics, deployed tunnels break the constraints
             return None
-        if job.options.protect and outcome.protection is None:
+        if job.options.has_failures and outcome.protection is None:
             return None
         return self.judged(metrics, outcome)
 
@@ -111,7 +113,7 @@ class _Judge:
         failed = outcome.protection.mlu_after if outcome.protection else 0.0
         rank = (
             outcome.loses_traffic,
-            failed if outcome.unprotected_failure else 0.0,
+            failed if outcome.is_unprotected else 0.0,
             float(f"{max(np.max(utilisation), job.options.goal(self.planner.bound)):.10g}"),
             len(tunnels.items() - job.deployed.items()),
             len(tunnels),

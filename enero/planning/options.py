@@ -1,11 +1,13 @@
 """The options of one planning job, checked."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import ClassVar
 
 from enero.inputs.constraints import ConstraintsSource
+from enero.inputs.failures import ScenariosSource
 from enero.inputs.plans import PlanSource
 from enero.network.tunnels import MOST_MIDPOINTS
 from enero.support.errors import InputError, suggestion
@@ -37,6 +39,10 @@ class Options:
     max_paths: int = 1
     balance: bool = False
     threads: int = 1
+    failure_target: float | None = None
+    fail: str | Sequence[str] | None = None
+    scenarios: ScenariosSource | None = None
+    liveness: bool = False
 
     MOST_PATHS: ClassVar[int] = 8
 
@@ -48,7 +54,7 @@ class Options:
             raise InputError(f"There is no method {self.method!r}.{hint}")
         for name in ("max_tunnels", "max_changes", "seed", "max_metric_changes"):
             self._require_number(name, Integral, "a whole number, zero or more")
-        for name in ("time_limit", "target_mlu", "gap"):
+        for name in ("time_limit", "target_mlu", "gap", "failure_target"):
             self._require_number(name, Real, "a finite number, zero or more")
         ranges = {
             "max_midpoints": MOST_MIDPOINTS,
@@ -58,7 +64,7 @@ class Options:
         for name, most in ranges.items():
             if (value := getattr(self, name)) not in range(1, most + 1):
                 raise InputError(f"{_flag(name)} is {value!r}. Give 1 to {most}.")
-        for name in ("asymmetric_metrics", "adjacency_segments", "balance"):
+        for name in ("asymmetric_metrics", "adjacency_segments", "balance", "liveness"):
             if (value := getattr(self, name)) not in (True, False):
                 raise InputError(f"{_flag(name)} is {value!r}. Give true or false.")
         wider = {"max_midpoints": 2, "max_paths": 1, "adjacency_segments": 0, "balance": 0}
@@ -68,6 +74,10 @@ class Options:
                     f"The method {self.method} cannot plan with this {_flag(name)}. "
                     "Use full or search."
                 )
+        if self.failure_target == 0 or (self.failure_target and self.protect):
+            raise InputError("Give --failure-target an MLU above zero, and leave out --protect.")
+        if not self.has_failures and (self.fail or self.scenarios is not None):
+            raise InputError("--fail and --scenarios need --failure-target or --protect.")
         if self.from_plan is None and self.max_changes is not None:
             raise InputError("--max-changes counts changes to deployed tunnels. Give --from too.")
         if self.from_plan is not None and self.method not in _CAN_REPLAN:
@@ -90,6 +100,7 @@ class Options:
         wanted = {
             f"{count} matrices at once (--matrix picks one)": count > 1,
             "--protect": self.protect,
+            "--failure-target": self.failure_target is not None,
             "--constraints": self.constraints is not None,
         }
         needs = [name for name, is_wanted in wanted.items() if is_wanted]
@@ -98,6 +109,10 @@ class Options:
         if self.method != "full":
             raise InputError(f"The method {self.method} cannot plan with {needs[0]}. Use search.")
         return self if self.max_metric_changes else replace(self, method="search")
+
+    @property
+    def has_failures(self) -> bool:
+        return self.protect or self.failure_target is not None
 
     @property
     def overload(self) -> float:

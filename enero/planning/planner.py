@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import fields, replace
 from functools import cached_property
@@ -12,6 +13,7 @@ import numpy as np
 from enero.agents.catalogue import Model
 from enero.bounds.lower_bound import Bound, checked_bound, series_bound
 from enero.inputs.constraints import ConstraintsSource, read_constraints
+from enero.inputs.failures import ScenariosSource, chosen_outages
 from enero.inputs.options import Reading
 from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
@@ -22,6 +24,7 @@ from enero.network.topology import Metrics, require_router_metrics
 from enero.network.traffic import ESTIMATED, Series
 from enero.network.tunnels import Tunnels
 from enero.planning.advice import advice
+from enero.planning.failure_goal import FailureGoal
 from enero.planning.job import Job
 from enero.planning.methods import Outcome, Stopwatch
 from enero.planning.models import find_model
@@ -93,6 +96,10 @@ class Planner:
         max_paths: int = 1,
         balance: bool = False,
         threads: int | None = None,
+        failure_target: float | None = None,
+        fail: str | Sequence[str] | None = None,
+        scenarios: ScenariosSource | None = None,
+        liveness: bool = False,
     ) -> Plan:
         """Plan for a matrix, or make one plan for a series. docs/planning.md has the options."""
         limits = max_tunnels, time_limit, from_plan, max_changes, target_mlu, gap, max_midpoints
@@ -103,7 +110,13 @@ class Planner:
             balance,
             count_cores() if threads in (None, 0) else threads,
         )
-        options = Options(method, *limits, seed, protect, constraints, *metric_options, 1.0, *wider)
+        options = replace(
+            Options(method, *limits, seed, protect, constraints, *metric_options, 1.0, *wider),
+            failure_target=failure_target,
+            fail=fail,
+            scenarios=scenarios,
+            liveness=liveness,
+        )
         if max_metric_changes:
             require_router_metrics(self._topology, self._routing)
         # The first plan also answers for reading the topology and building the table.
@@ -115,13 +128,16 @@ class Planner:
             load_metric_search()
         deadline = Deadline()
         if time_limit is not None:
-            load_finishing(job.options, has_scenarios=protect or len(job.volumes) > 1)
+            load_finishing(job.options, has_scenarios=options.has_failures or len(job.volumes) > 1)
             seconds = _SOLVING_SHARE * time_limit - sum(watch.seconds.values())
             deadline = Deadline(time.perf_counter() + seconds, _RESERVE_SHARE * time_limit)
         with deadline.catching_ctrl_c():
             planner, outcome, bound = _solve(job, model, deadline, watch)
             with watch.timing("search"):
                 said = advice(planner, outcome, bound)
+        if options.failure_target and outcome.protection:
+            with watch.timing("search"):
+                planner.job.failures.judge(outcome, job.topology, job.routing, job.volumes, options)
         warnings = [
             *series.notes,
             *mixed_units_warning(job.topology.mlu(planner.igp_loads.max(axis=1))),
@@ -155,7 +171,9 @@ class Planner:
             series = as_series(traffic, topology, self._reading)
             stored = None if options.from_plan is None else read_plan(options.from_plan)
         options = options.for_matrices(len(series.volumes))
-        is_plain = len(series.volumes) == 1 and not (options.protect or options.max_metric_changes)
+        is_plain = len(series.volumes) == 1 and not (
+            options.has_failures or options.max_metric_changes
+        )
         sparse = is_plain and options.method in ("full", "search") and is_sparse(series.volumes)
         sparse = sparse and not (stored and stored.metrics.changes)
         doing("Finding the paths")
@@ -180,7 +198,19 @@ class Planner:
             if options.constraints is not None:
                 rules = read_constraints(options.constraints, topology, table.delays)
         inputs = topology, routing, table, series.volumes, deployed, metrics, rules
-        return Job(*inputs, options, sparse), series, unplaced
+        outages = []
+        if options.has_failures:
+            usual = ("link", "scenario") if options.protect else None
+            outages = chosen_outages(topology, options.fail or usual, options.scenarios)
+        loses_nodes = any(x.nodes and x.kind in ("node", "scenario") for x in outages)
+        if loses_nodes and not options.liveness and options.max_midpoints > 1:
+            options = replace(options, max_midpoints=1)
+            unplaced.notes.append(
+                "Each tunnel has one midpoint, since a second one's failure would lose its "
+                "traffic. "
+                "Give --liveness if your head-ends run S-BFD."
+            )
+        return Job(*inputs, options, sparse, FailureGoal(outages)), series, unplaced
 
     @cached_property
     def _table(self) -> PathTable:
@@ -200,6 +230,11 @@ def _solve(
         igp_loads = job.table.series_loads(job.volumes)
         deadline = deadline.sooner(time.perf_counter() - started)  # for the plan's loads
         seconds, threads = _BOUND_SHARE * deadline.seconds_left(), int(job.options.threads)
+        if target := job.options.failure_target:
+            goal = job.failures.for_target(
+                target, job.topology, job.routing, job.volumes, deadline.share(_BOUND_SHARE)
+            )
+            job = replace(job, failures=goal)
         bound = series_bound(
             job.topology, job.volumes, igp_loads, seconds, lambda: deadline.interrupted, threads
         )

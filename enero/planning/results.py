@@ -105,7 +105,7 @@ def job_warnings(job: Job, outcome: Outcome, bound: float) -> Iterator[str]:
         ),
     }
     yield from (f"Deployed tunnels with {what} were kept." for what in beyond if beyond[what])
-    if options.adjacency_segments and options.protect:
+    if options.adjacency_segments and options.has_failures:
         yield "No adjacency segment was added: one loses its traffic when its link fails."
     if job.constraints:
         slow = (job.table.delays > job.constraints.max_delay * (1 + 1e-12)) & job.volumes.any(

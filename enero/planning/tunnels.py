@@ -29,7 +29,7 @@ from enero.support.errors import InputError
 
 if TYPE_CHECKING:
     from enero.search.robust import Change
-    from enero.search.scenarios import Down, Scenarios
+    from enero.search.scenarios import Scenarios
 
 _TRIAL_EFFORT, _MOST_TRIAL_WORK = 0.5, 1e7
 _GRACE = 0.08  # seconds past the deadline in which failures may still be measured
@@ -92,7 +92,8 @@ class TunnelPlanner:
         if could_be_worse and mlu(outcome.loads) > mlu(unplanned := loads(start.fixed)):
             outcome.tunnels, outcome.loads = start.fixed, unplanned
         if mlu(outcome.loads) > mlu(self.igp_loads) * (1 + 1e-9):
-            causes = bool(start.fixed), not may_remove_all, bool(job.deployed_metrics)
+            causes = [bool(start.fixed), not may_remove_all, bool(job.deployed_metrics)]
+            causes.append(bool(options.failure_target))
             outcome.warnings.append(_why_worse_than_igp(*causes))
         if start.forbidden:
             outcome.warnings.append(
@@ -104,7 +105,7 @@ class TunnelPlanner:
     def finish(self, outcome: Outcome, deadline: Deadline) -> None:
         """Split demands, relieve other links and shorten the tunnels, at no cost to the MLU."""
         job, metrics = self.job, outcome.metrics
-        is_unchecked = job.options.protect and not outcome.protection
+        is_unchecked = job.options.has_failures and not outcome.protection
         if (
             job.options.method not in ("full", "search")
             or is_unchecked
@@ -187,7 +188,7 @@ class TunnelPlanner:
     @property
     def _has_scenarios(self) -> bool:
         options = self.job.options
-        return options.protect or (
+        return options.has_failures or (
             len(self.job.volumes) > 1 and options.method in ("full", "search")
         )
 
@@ -201,10 +202,8 @@ class TunnelPlanner:
         from enero.search.robust import keeping_scenarios
         from enero.search.scenarios import OutOfTimeError
 
-        metrics, worst = (
-            outcome.metrics,
-            outcome.protection.mlu_before if outcome.protection else 0.0,
-        )
+        metrics, protection = outcome.metrics, outcome.protection or Protection(0.0, 0.0)
+        worst = protection.mlu_after if outcome.is_unprotected else protection.mlu_before
         try:
             scenarios = self._scenarios(metrics) if metrics else self._igp_scenarios
             tunnels, peaks = keeping_scenarios(change, problem_with, tunnels, scenarios, worst)
@@ -213,13 +212,6 @@ class TunnelPlanner:
         if outcome.protection:
             outcome.protection = Protection(worst, peaks.failed_mlu)
         return tunnels
-
-    @cached_property
-    def failures(self) -> list["Down"]:
-        from enero.network.outages import link_outages
-
-        outages = link_outages(self.job.topology) if self.job.options.protect else []
-        return [outage.links for outage in outages]
 
     @cached_property
     def _igp_scenarios(self) -> "Scenarios":
@@ -234,9 +226,10 @@ class TunnelPlanner:
             job.routing,
             job.volumes,
             job.fixed,
-            self.failures,
+            job.failures.outages,
         )
-        return Scenarios(*inputs, is_late=lambda: not latest.seconds_left())
+        terms = job.options.liveness, job.failures.allowances
+        return Scenarios(*inputs, lambda: not latest.seconds_left(), *terms)
 
     def _solve_scenarios(
         self, problem: Problem, metrics: Metrics, start: Moves | None, work: float | None
@@ -246,7 +239,7 @@ class TunnelPlanner:
 
         options = self.job.options
         try:
-            worst = self._igp_scenarios.igp.failed_mlu
+            worst = options.failure_target or self._igp_scenarios.igp.failed_mlu
             is_first = not metrics and start is None
             scenarios = self._igp_scenarios if is_first else self._scenarios(metrics)
             if options.method == "igp" or not problem.instance.traffic.volumes.any():
@@ -259,12 +252,15 @@ class TunnelPlanner:
             unchanged = problem.instance.tunnels(problem.deployed[: problem.max_tunnels])
             return Outcome(unchanged, [_UNCHECKED])
         outcome = Outcome(tunnels, loses_traffic=bool(peaks.dropping))
-        if options.protect:
+        if options.has_failures:
             outcome.protection = Protection(worst, peaks.failed_mlu)
         if peaks.failed_mlu > worst * PROTECTED:
-            outcome.unprotected_failure = self.failures[peaks.utilisation[1:].max(axis=1).argmax()]
+            outage = self.job.failures.outages[peaks.utilisation[1:].max(axis=1).argmax()]
+            outcome.is_unprotected, outcome.unprotected_failure = True, outage.links
         was_free = options.method != "igp" and problem.budget > 0 and start is None
-        if outcome.loses_traffic or outcome.unprotected_failure:
+        if options.failure_target:  # `failure_goal.py` says what falls short
+            return outcome
+        if outcome.loses_traffic or outcome.is_unprotected:
             outcome.warnings.append(_UNPROTECTED)
         elif not tunnels and peaks.intact_mlu > problem.goal and was_free:
             wanted = (
@@ -309,6 +305,7 @@ def _kept(problem: Problem) -> Tunnels:
 
 
 def _why_worse_than_igp(*applying: bool) -> str:
-    causes = zip(("never_move", "--max-changes", "--max-metric-changes"), applying, strict=True)
+    limits = "never_move", "--max-changes", "--max-metric-changes", "--failure-target"
+    causes = zip(limits, applying, strict=True)
     cause = " and ".join(name for name, applies in causes if applies)
     return f"IGP routing would be better, but is beyond {cause}."

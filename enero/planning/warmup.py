@@ -14,6 +14,7 @@ import numpy as np
 from enero.agents.catalogue import SHIPPED, Model, load_model
 from enero.bounds.lower_bound import lower_bound
 from enero.estimation.counting import Counting
+from enero.network.outages import Outage
 from enero.network.paths import PathTable
 from enero.network.topology import Link, Topology
 from enero.planning.finishing import finish
@@ -50,7 +51,9 @@ def load_scenarios() -> None:
     from enero.search.scenarios import Scenarios
 
     toy = load_network_kernels()
-    scenarios = Scenarios(_TRIANGLE, "ecmp", toy.instance.matrix()[None], {}, [(0,)])
+    scenarios = Scenarios(
+        _TRIANGLE, "ecmp", toy.instance.matrix()[None], {}, [Outage((0, 1), (0,))]
+    )
     scenarios.activate(scenarios.igp, 10.0)
     scenarios.extended(toy.instance, 10.0)
 

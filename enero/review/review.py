@@ -1,23 +1,24 @@
 """A stored plan on a network and its traffic, which need not be those that it was made for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from enero.inputs.build.maintenance import with_down
+from enero.inputs.failures import ScenariosSource, chosen_outages
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
 from enero.inputs.values.units import mixed_units_warning
-from enero.network.outages import outage_name
+from enero.network.failures import Failure, try_failures
+from enero.network.outages import KINDS, Outage, outage_name
 from enero.network.paths import PathTable
 from enero.network.plan import Step
 from enero.network.topology import Metrics, Topology
 from enero.network.tunnels import Tunnels
-from enero.review.failures import Failure, single_failures
 from enero.search.limits import forbidden_tunnels
 from enero.support.errors import errors_at
 
@@ -38,6 +39,9 @@ class Review:
     link_numbers: Sequence[int]  # each link's position among the plan's links
     warnings: tuple[str, ...]
     deployed: Tunnels | None = None  # what the plan started from, under `tables["deployed"]`
+    deployed_metrics: Metrics = field(default_factory=dict)
+    outages: list[Outage] | None = None  # by default, all that the topology has
+    liveness: bool = False
 
     @cached_property
     def volumes(self) -> np.ndarray:
@@ -53,14 +57,29 @@ class Review:
 
     @cached_property
     def failures(self) -> list[Failure]:
-        return single_failures(self.topology, self.routing, self.series, self.tunnels, self.metrics)
+        return self._failures(self.tunnels, self.metrics)
+
+    @cached_property
+    def deployed_failures(self) -> list[Failure] | None:
+        """The same, with what the plan started from in its place."""
+        return (
+            None if self.deployed is None else self._failures(self.deployed, self.deployed_metrics)
+        )
+
+    def _failures(self, tunnels: Tunnels, metrics: Metrics) -> list[Failure]:
+        network = self.topology, self.routing, self.series
+        return try_failures(*network, tunnels, metrics, self.outages, self.liveness)
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in KINDS if any(x.outage.kind == kind for x in self.failures)]
 
     def mlu(self, when: str) -> float:
         return self.topology.mlu(self.loads[when])
 
     def worst(self, kind: str) -> dict[str, float]:
         """The highest MLU after a failure of that kind."""
-        chosen = [failure for failure in self.failures if failure.kind == kind]
+        chosen = [failure for failure in self.failures if failure.outage.kind == kind]
         return {
             "before": max(failure.mlu_igp for failure in chosen),
             "after": max(failure.mlu_plan for failure in chosen),
@@ -73,7 +92,7 @@ class Review:
         """A few nodes, at one of which every demand that is cut off starts or ends."""
         low, high = np.sort(failure.cut_off, axis=1).T
         counts = np.bincount(failure.cut_off.ravel(), minlength=self.topology.node_count)
-        if failure.kind == "node":
+        if failure.outage.kind == "node":
             counts[failure.outage.nodes[0]] += len(low)
         nodes = np.unique(np.where(counts[low] >= counts[high], low, high))
         return [self.topology.labels[node] for node in nodes]
@@ -89,9 +108,10 @@ class Review:
 
         failures = [
             {
-                "kind": failure.kind,
+                "kind": failure.outage.kind,
+                "name": self.name(failure),
                 "nodes": [labels[node] for node in failure.outage.nodes],
-                "links": [self.link_numbers[link] for link in failure.outage.links],
+                "links": [self.link_numbers[link] for link in failure.outage.affected],
                 "mlu_igp": failure.mlu_igp,
                 "mlu_plan": failure.mlu_plan,
                 "worse": failure.worse,
@@ -100,6 +120,15 @@ class Review:
                 "cut_off": demands(failure.cut_off.tolist()),
                 "lost_volume": failure.lost_volume,
                 "lost": demands(failure.lost),
+                "overloaded": [
+                    {
+                        "link": self.link_numbers[link],
+                        "source": labels[self.topology.tails[link]],
+                        "destination": labels[self.topology.heads[link]],
+                        "utilisation": failure.utilisation[link],
+                    }
+                    for link in failure.overloaded
+                ],
             }
             for failure in self.failures
         ]
@@ -115,7 +144,13 @@ class Review:
 
 
 def review_plan(
-    topology: Any, traffic: Any, plan: PlanSource, reading: Reading = AS_WRITTEN
+    topology: Any,
+    traffic: Any,
+    plan: PlanSource,
+    reading: Reading = AS_WRITTEN,
+    fail: str | None = None,
+    scenarios: ScenariosSource | None = None,
+    liveness: bool = False,
 ) -> Review:
     network, stored = as_topology(topology, reading), read_plan(plan)
     if not reading.down:
@@ -128,6 +163,7 @@ def review_plan(
     metrics, left_out = stored.metrics.placed(network, routing)
     changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
     tables, deployed = {"before": table, "deployed": table, "after": changed}, None
+    earlier = Metrics()
     if stored.deployed and (stored.deployed.tunnels or stored.deployed.metrics.changes):
         deployed = stored.deployed.surviving(network, table.distances)[0]
         if earlier := stored.deployed.metrics.placed(network, routing)[0]:
@@ -138,7 +174,8 @@ def review_plan(
         network.link_numbers if names_links or network.maintenance else range(network.link_count)
     )
     parts = tables, series.volumes, tunnels, metrics, steps, numbers
-    review = Review(network, routing, *parts, (), deployed)
+    failing = chosen_outages(network, fail, scenarios), liveness
+    review = Review(network, routing, *parts, (), deployed, earlier, *failing)
     warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
     warnings += stored.repeated_warnings(warnings)
     warnings += left_out

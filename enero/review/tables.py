@@ -4,11 +4,13 @@ import csv
 import io
 from typing import Any
 
+from enero.network.failures import Failure
 from enero.network.plan import named_metrics
 from enero.network.tunnels import Leg, all_paths, legs
 from enero.review.review import Review
 from enero.support.text import as_cell
 
+_NAMED = 3
 Rows = list[dict[str, Any]]
 COLUMNS = {
     "tunnels": ("source", "midpoint_1", "midpoint_2", "destination", "volume", "stretch"),
@@ -19,7 +21,7 @@ COLUMNS = {
     "failures": (
         *("kind", "name", "mlu_igp", "mlu_plan", "worse"),
         *("broken_tunnels", "cut_off_demands", "cut_off_volume", "cut_off_at"),
-        *("lost_demands", "lost_volume"),
+        *("lost_demands", "lost_volume", "overloaded"),
     ),
     "metrics": ("step", "link", "source", "destination", "before", "after"),
 }
@@ -76,13 +78,28 @@ def failure_rows(review: Review) -> Rows:
     rows = []
     for failure in sorted(review.failures, key=lambda failure: -failure.mlu_plan):
         values = (
-            *(failure.kind, review.name(failure), failure.mlu_igp, failure.mlu_plan, failure.worse),
+            *(
+                failure.outage.kind,
+                review.name(failure),
+                failure.mlu_igp,
+                failure.mlu_plan,
+                failure.worse,
+            ),
             *(failure.broken_tunnels, len(failure.cut_off), failure.cut_off_volume),
             ", ".join(review.stranded(failure)),
-            *(len(failure.lost), failure.lost_volume),
+            *(len(failure.lost), failure.lost_volume, _overloads(review, failure)),
         )
         rows.append(dict(zip(COLUMNS["failures"], values, strict=True), outage=failure.outage))
     return rows
+
+
+def _overloads(review: Review, failure: Failure) -> str:
+    links = failure.overloaded
+    names = (
+        f"{' → '.join(review.topology.ends(link))} {failure.utilisation[link]:.0%}"
+        for link in links[:_NAMED]
+    )
+    return ", ".join(names) + f" and {len(links) - _NAMED} more" * (len(links) > _NAMED)
 
 
 def metric_rows(review: Review) -> Rows:

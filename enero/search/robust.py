@@ -1,4 +1,4 @@
-"""One plan for many matrices, which link failures may also have to leave no worse than the IGP.
+"""One plan for many matrices, which may also have to keep failures below a ceiling.
 
 Each round searches on the active links, then measures its plan in every scenario. Only those
 measurements choose the result.
@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from enero.network.tunnels import Pair, Split, Tunnels, Via
+from enero.network.tunnels import Pair, Split, Tunnels, Via, all_paths, legs
 from enero.search.balancing import with_walls
 from enero.search.problem import Problem
 from enero.search.scenarios import Down, OutOfTimeError, Peaks, Scenarios
@@ -26,7 +26,7 @@ _MOST_LEVELS, _CLOSE_LEVELS = 8, 1.005
 _GROWTH = 4
 _MOST_WORK = 2e9  # of all rounds together, where no time limit is given
 _FIRST_ROUND, _FIRST_ROUND_FROM_A_START = 1 / 40, 1 / 4  # of the whole work or time, at most
-PROTECTED = 1 + 1e-9  # times IGP routing's worst failure
+PROTECTED = 1 + 1e-9  # times the ceiling on failures
 
 
 def robust_search(
@@ -126,7 +126,7 @@ class _Rounds:
             effort = effort * _GROWTH if problem.deadline.is_set else min(effort * _GROWTH, 1.0)
 
     def _bisect(self, effort: float) -> None:
-        """Failures are weighted so that IGP routing's worst equals the level that is aimed for.
+        """Failures are weighted so that their ceiling equals the level that is aimed for.
 
         A level that is out of reach spoils both, so the lowest within reach is looked for.
         """
@@ -160,8 +160,19 @@ class _Rounds:
             seen = max(state.mlu * (1 + 1e-9), level)
             if max(peaks.intact_mlu, failure_weight * peaks.failed_mlu) <= seen or self._is_spent():
                 return
+            # A barred midpoint is lost for good, so that comes once no link is left to add.
             if not scenarios.activate(peaks, failure_weight):
-                return
+                if not (barred := set(scenarios.bar_midpoints(peaks, seen / failure_weight))):
+                    return
+                moves = self._avoiding(barred, moves)
+
+    def _avoiding(self, nodes: set[int], moves: Moves) -> Moves:
+        """Tunnels by those midpoints go back to what is deployed."""
+        tunnels = self._problem.instance.tunnels(moves)
+        for pair, via, _ in list(all_paths(tunnels)):
+            if nodes.intersection(leg.end for leg in legs(pair, via)[:-1]):
+                tunnels[pair] = self._deployed.get(pair, ())
+        return self._problem.instance.moves({x: via for x, via in tunnels.items() if via})
 
     def _is_spent(self) -> bool:
         """Whether another round would not pay, or could not be measured."""

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from enero.network.forwarding import PlannedTraffic
+from enero.network.outages import Outage
 from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
 from enero.network.tunnels import Tunnels
@@ -29,7 +30,7 @@ _MOST_NEW_LINKS = 40  # a round: each makes every later move slower
 
 class Scenario(NamedTuple):
     matrix: int
-    down: Down
+    failure: int  # 0 is none
 
 
 class OutOfTimeError(Exception):
@@ -42,6 +43,7 @@ class Peaks(NamedTuple):
     utilisation: np.ndarray
     matrix: np.ndarray
     dropping: dict[tuple[int, int], Down]  # the tunnels that lose traffic, and in which failure
+    stranded: list[set[int]]  # [failure]: midpoints in use that it cuts off
 
     @property
     def intact_mlu(self) -> float:
@@ -61,15 +63,24 @@ class Scenarios:
         routing: str,
         volumes: np.ndarray,
         fixed: Tunnels,
-        failures: Sequence[Down],
+        failures: Sequence[Outage],
         is_late: Callable[[], bool] = bool,
+        liveness: bool = False,
+        allowances: Sequence[float] = (),
     ) -> None:
-        """`volumes` is [matrix, source, destination]. The `fixed` tunnels are in every plan."""
+        """`volumes` is [matrix, source, destination]. The `fixed` tunnels are in every plan.
+
+        Utilisation in a failure is divided by its allowance, if there are any.
+        """
         self._topology, self._fixed, self._is_late = topology, fixed, is_late
         self._by_pair = np.ascontiguousarray(np.moveaxis(volumes, 0, -1))
-        self._failures: list[Down] = [(), *failures]
+        self._failures: list[Down] = [(), *(outage.links for outage in failures)]
+        capacities = [topology.capacities, *(outage.capacities(topology) for outage in failures)]
+        self._capacities, self._liveness = np.array(capacities), liveness
+        self._capacities[1 : 1 + len(allowances)] *= np.array(allowances)[:, None]
+        self._barred = np.zeros(topology.node_count, bool)
         self._igp = Rerouting(ShortestPaths.of(topology, routing))
-        self._start = PlannedTraffic(self._igp.intact, self._by_pair, fixed)
+        self._start = PlannedTraffic(self._igp.intact, self._by_pair, fixed, liveness)
         self._active: dict[tuple[Scenario, int], float] = {}  # a link's load with no new tunnel
         self._footprints: dict[tuple[Down, int], tuple[np.ndarray, np.ndarray]] = {}
         # What one measurement costs: as last timed, and roughly in the search's units of work.
@@ -87,7 +98,7 @@ class Scenarios:
     @property
     def in_failures(self) -> np.ndarray:
         """[active link]"""
-        return np.array([bool(scenario.down) for scenario, _ in self._active])
+        return np.array([bool(scenario.failure) for scenario, _ in self._active])
 
     def activate(self, peaks: Peaks, failure_weight: float) -> int:
         """Add the links that matter to a plan, and count the new ones.
@@ -99,29 +110,42 @@ class Scenarios:
             self._igp.fail(())
             loads = self._start.during(self._igp).loads
             for link, matrix in enumerate(peaks.matrix[0].tolist()):
-                self._active[Scenario(matrix, ()), link] = loads[link, matrix]
+                self._active[Scenario(matrix, 0), link] = loads[link, matrix]
         weighted = np.vstack([peaks.utilisation[:1], failure_weight * peaks.utilisation[1:]])
         busy: dict[tuple[Scenario, int], float] = {}
         worst_failures = [1 + weighted[1:].argmax(axis=0)] if len(weighted) > 1 else []
         for rows in (np.zeros_like(links), *worst_failures):
             for link in links[weighted[rows, links] >= _NEAR_THE_TOP * weighted.max()].tolist():
-                scenario = Scenario(int(peaks.matrix[rows[link], link]), self._failures[rows[link]])
+                scenario = Scenario(int(peaks.matrix[rows[link], link]), int(rows[link]))
                 if (scenario, link) not in self._active:
                     busy[scenario, link] = weighted[rows[link], link]
         self._add(sorted(busy, key=busy.__getitem__, reverse=True)[:_MOST_NEW_LINKS])
         return len(self._active) - before
 
+    def bar_midpoints(self, peaks: Peaks, ceiling: float) -> np.ndarray:
+        """Bar those whose loss breaks the ceiling, and return them.
+
+        To the search, a segment with no path loads nothing, though the IGP takes its traffic.
+        """
+        too_high = np.flatnonzero(peaks.utilisation.max(axis=1) > ceiling)
+        nodes = np.array(sorted({node for row in too_high for node in peaks.stranded[row]}), int)
+        nodes = nodes[~self._barred[nodes]]
+        self._barred[nodes] = True
+        return nodes
+
     def extended(self, instance: Instance, failure_weight: float) -> Instance:
         """The same traffic on the active links. Utilisation in a failure counts at that weight."""
         (segments, traffic, links, limits), count = instance, self._topology.link_count
-        weights = [failure_weight if scenario.down else 1.0 for scenario, _ in self._active]
-        capacities = self._topology.capacities[[link for _, link in self._active]] / weights
-        further = [self._footprints[each.down, link] for each, link in list(self._active)[count:]]
+        rows, own = np.array([(scenario.failure, link) for scenario, link in self._active]).T
+        capacities = self._capacities[rows, own] / np.where(rows, failure_weight, 1.0)
+        further = [
+            self._footprints[self._failures[each.failure], link]
+            for each, link in list(self._active)[count:]
+        ]
         if further and len(segments.first) > (adjacencies := segments.node_count**2):
-            own = ([adjacencies + link] for _, link in list(self._active)[count:])
             further = [
                 (np.append(x, id), np.append(y, 1.0))
-                for (x, y), id in zip(further, own, strict=True)
+                for (x, y), id in zip(further, adjacencies + own[count:], strict=True)
             ]
         if further:
             ids, shares = map(np.concatenate, zip(*further, strict=True))
@@ -129,6 +153,10 @@ class Scenarios:
             segments = Segments(*with_entries(segments, ids, owners, shares), *segments[4:])
         if len(limits.costed_out):
             limits = limits._replace(costed_out=np.pad(limits.costed_out, (0, len(further))))
+        if self._barred.any():
+            limits = limits._replace(
+                barred=self._barred | (limits.barred if len(limits.barred) else False)
+            )
         sources, destinations, profile = traffic.sources, traffic.destinations, traffic.profile
         columns = links.matrices
         if self._by_pair.shape[2] > 1:
@@ -146,11 +174,11 @@ class Scenarios:
         )
 
     def _measure(self, tunnels: Tunnels) -> Peaks:
-        started, highest, matrices = time.perf_counter(), [], []
+        started, highest, matrices, stranded = time.perf_counter(), [], [], []
         dropping: dict[tuple[int, int], Down] = {}
         traffic = self._start
         if tunnels != self._fixed:
-            traffic = PlannedTraffic(self._igp.intact, self._by_pair, tunnels)
+            traffic = PlannedTraffic(self._igp.intact, self._by_pair, tunnels, self._liveness)
         for down in self._failures:
             if down and self._is_late():
                 raise OutOfTimeError
@@ -158,14 +186,15 @@ class Scenarios:
             impact = traffic.during(self._igp)
             highest.append(impact.loads.max(axis=1))
             matrices.append(impact.loads.argmax(axis=1))
+            stranded.append(impact.stranded)
             dropping |= dict.fromkeys(impact.dropping, down)
         self.seconds = time.perf_counter() - started
-        return Peaks(np.array(highest) / self._topology.capacities, np.array(matrices), dropping)
+        return Peaks(np.array(highest) / self._capacities, np.array(matrices), dropping, stranded)
 
     def _add(self, links: list[tuple[Scenario, int]]) -> None:
         by_failure = defaultdict(list)
         for scenario, link in links:
-            by_failure[scenario.down].append((scenario, link))
+            by_failure[self._failures[scenario.failure]].append((scenario, link))
         for down, group in by_failure.items():
             self._igp.fail(down)
             loads = self._start.during(self._igp).loads

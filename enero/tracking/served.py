@@ -93,7 +93,11 @@ def _options(job: dict[Any, Any], request: dict[str, Any], jobs: int) -> dict[st
     }
     if isinstance(down := options.get("down"), np.ndarray):
         options["down"] = down.tolist()
-    if options.get("protect") or options.get("method") in _SLOW_METHODS:
+    if (
+        options.get("protect")
+        or options.get("failure_target")
+        or options.get("method") in _SLOW_METHODS
+    ):
         options.setdefault("time_limit", _SECONDS // jobs)
     return options
 

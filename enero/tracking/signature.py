@@ -38,6 +38,9 @@ PARAMETERS = {
     "adjacency_segments": "boolean",
     "max_paths": "long",
     "balance": "boolean",
+    "failure_target": "double",
+    "fail": "string",
+    "liveness": "boolean",
 }
 DOCUMENTS = ("from_plan", "constraints")
 # For one job, where they come before the request's.

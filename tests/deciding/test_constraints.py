@@ -125,7 +125,7 @@ def test_any_text_gives_constraints_or_our_error(text):
 def test_the_command(square_files):
     Path("rules.json").write_text('{"never_via": ["c"]}')
     done = run_enero("optimize", *square_files, "--constraints", "rules.json", "--protect")
-    assert "1.2000 -> 1.2000\nFailure  1.2000 -> 1.2000 (worst link)" in done.stdout
+    assert "1.2000 -> 1.2000\nFailure  1.2000 -> 1.2000 (the worst)" in done.stdout
 
 
 @pytest.mark.parametrize("protect", [False, True])

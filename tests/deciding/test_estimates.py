@@ -163,3 +163,11 @@ def test_the_command_compares_with_what_is_deployed():
     result = json.loads(run_enero(*command, "--from", "plan.json", "--json").stdout)["measured"]
     assert result["matches"] and result["mlu"] == pytest.approx(plan.mlu_after)
     assert len(result["links"]) == 50
+
+
+def test_counters_that_contradict_each_other_are_named():
+    measured = counters(NETWORK, TRAFFIC.volumes[0])
+    measured.loc[len(measured)] = "Amsterdam", "external", 0
+    frame = enero.estimate(NETWORK, measured, matrices=2)
+    assert len(frame) > 100 and np.isfinite(frame.iloc[:, -1]).all()
+    assert any("No traffic gives" in x and "'Amsterdam'" in x for x in frame.attrs["warnings"])

@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import enero
+from enero.network.failures import try_failures
 from enero.network.outages import link_outages, node_outages
 from enero.network.paths import PathTable
 from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Topology
 from enero.planning.job import Start, build_problem
 from enero.planning.options import Options
-from enero.review.failures import single_failures
 from enero.search.robust import _Rounds
 from enero.search.scenarios import Scenarios
 from enero.search.stopping import Deadline
@@ -93,7 +93,7 @@ def test_failures_equal_plain_routing(instance, seed):
     series = np.stack([volumes, volumes * rng.uniform(0, 2, volumes.shape)])
     stops = [rng.permutation(size)[: rng.integers(3, 5)].tolist() for _ in range(8)]
     tunnels = {(first, last): tuple(via) for first, *via, last in stops}
-    for failure in single_failures(topology, "ecmp", series, tunnels):
+    for failure in try_failures(topology, "ecmp", series, tunnels):
         for mlu, plan in ((failure.mlu_igp, {}), (failure.mlu_plan, tunnels)):
             routed = [route(topology, matrix, plan, failure.outage.links) for matrix in series]
             assert mlu == pytest.approx(max(each[0] for each in routed))
@@ -212,7 +212,7 @@ def test_a_second_midpoint_behind_a_bridge_moves_to_its_near_end(tunnel, safer):
     start = Start({}, {}, {}, None)
     table = PathTable.of(topology, "ecmp")
     problem = build_problem(table, volumes, start, Options(), 0.6, Deadline())
-    failures = [outage.links for outage in link_outages(topology)]
+    failures = link_outages(topology)
     rounds = _Rounds(problem, Scenarios(topology, "ecmp", volumes[None], {}, failures), 1.2)
 
     def tunnels(stops):

@@ -9,11 +9,11 @@ from hypothesis import given, settings
 
 import enero
 from enero.inputs.plans import read_plan
+from enero.network.failures import try_failures
 from enero.network.outages import link_outages, node_outages
 from enero.network.paths import PathTable
 from enero.network.plan import AdjacencySegment
 from enero.network.tunnels import count_midpoints, paths_of
-from enero.review.failures import single_failures
 from tests.deciding import oracle
 from tests.helpers import (
     both_ways,
@@ -98,7 +98,7 @@ def test_loads_and_failures_equal_plain_routing(case):
     loads, *_ = oracle.link_loads(topology, volumes, tunnels)
     assert [link.load_after for link in plan.links] == pytest.approx(loads)
     outages = link_outages(topology) + node_outages(topology)
-    failures = single_failures(topology, "ecmp", volumes[None], tunnels)
+    failures = try_failures(topology, "ecmp", volumes[None], tunnels)
     for outage, failure in zip(outages, failures, strict=True):
         mlu, _, lost = oracle.route(topology, volumes, tunnels, outage.links)
         assert (failure.mlu_plan, set(failure.lost)) == (pytest.approx(mlu, abs=1e-9), lost)

@@ -208,6 +208,39 @@ def test_a_second_file_gives_what_the_database_lacks():
         as_topology("speeds.csv", Reading(capacities="speeds.csv"))
 
 
+@pytest.mark.parametrize("vendor", [iosxr, nxos])
+def test_parallel_links_pair_up_whatever_order_their_ends_list_them_in(vendor):
+    Path("list.csv").write_text(
+        "from,to,metric,a port,z port" + ",speed" * (vendor is nxos) + "\n"
+        + "".join(f"ams-1,bru.2,{x},a{x},z{x}{',9G' * (vendor is nxos)}\n" for x in (20, 10))
+    )  # fmt: skip
+    topology = read(vendor([WAYS[0], WAYS[3], WAYS[2], WAYS[1]]), capacities="list.csv")
+    assert [port[:2] for port in topology.ports] == [
+        ("a10", "10.0.0.1"),
+        ("a20", "10.0.1.1"),
+        ("z10", "10.0.0.2"),
+        ("z20", "10.0.1.2"),
+    ]
+
+
+def test_level_2_is_kept_where_it_joins_areas():
+    areas = iosxr([*WAYS[:2], *WAYS[6:8]], level=1)
+    assert links(read(areas + iosxr(WAYS[4:6]))) == links(read(iosxr([*WAYS[:2], *WAYS[4:8]])))
+
+
+@pytest.mark.parametrize("text", [iosxr(WAYS), FRR])
+def test_a_log_may_hold_the_summary_and_stamp_its_lines(text):
+    summary = "".join(x for x in text.splitlines(True) if "LSP" in x or not x.startswith(" "))
+    stamped = re.sub("(?m)^", "[2024-01-31 10:00:00] ", summary + text)
+    assert links(read(stamped)) == links(read(text))
+    assert read(stamped).notes == read(text).notes
+
+
+def test_two_versions_of_a_te_database_get_a_note():
+    later = junos([WAYS[0]._replace(metric=77), *WAYS[1:]])
+    assert "two versions of 'ams-1'" in " ".join(read(junos(WAYS) + later).notes)
+
+
 # Counted by reading each file.
 PUBLIC = {
     "iosxe-isis-1": (3, 6, "not 'test1'"),

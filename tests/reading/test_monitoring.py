@@ -165,3 +165,98 @@ def test_interfaces_tell_parallel_links_apart():
 def test_link_loads_given_as_traffic_get_a_warning():
     rows = [f"{','.join(NETWORK.ends(link))},1\n" for link in range(8)]
     assert "`enero estimate`" in demands(saved("source,destination,load\n" + "".join(rows)))[1]
+
+
+def series_of(name, values, **labels):
+    samples = [[1706688000 + 300 * at, str(x)] for at, x in enumerate(values)]
+    return {"metric": {"__name__": name, **labels}, "values": samples}
+
+
+def answer(*series):
+    return saved({"status": "success", "data": {"resultType": "matrix", "result": series}})
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("x_kbps", 8e3), ("xMbps", 8), ("x_Bps", 1e6), ("uplinkbps", 8e6), ("x_kilobytes:rate", 1e3)],
+)
+def test_a_metric_names_its_unit(name, value):
+    assert demands(answer(series_of(name, [value], src="a", dst="b")))[0] == [{"ab": 8}]
+
+
+@pytest.mark.parametrize(
+    ("name", "link"),
+    [
+        *((x, "ba") for x in ("if_ingress_bytes_total", "inbound_octets", "ifhcinoctets")),
+        *((x, "ba") for x in ("ifHCInOctets", "ifInOctets", "node_receive_bytes_total")),
+        *((x, "ab") for x in ("ifHCOutOctets", "interface_octets", "link_bytes_total")),
+    ],
+)
+def test_a_metric_names_its_direction(name, link):
+    series = series_of(name, [0, 3e8], host="a", peer="b", ifName="e0")
+    assert loads(answer(series))[0] == [{link: 8}]
+
+
+def test_a_factor_scales_bytes_once_they_are_rates():
+    rows = "".join(f"2024-01-31 10:0{at},a,b,3e5,1000\n" for at in (0, 5))
+    name = saved(f"time,source,destination,sum(Bytes),SamplingRate\n{rows}")
+    assert demands(name, traffic_unit=1.5)[0] == [{"ab": 12}] * 2
+
+
+def test_a_domain_may_be_left_off_but_not_changed():
+    topology = as_topology(saved("from,to,speed\ncr1.ams,cr1.fra,1\ncr1.fra,cr2.par,1\n", "links"))
+    text = "from,to,load\ncr1.ams.example.net,cr1.fra,5\ncr2,cr1.fra,3\n"
+    assert loads(saved(text), topology)[0] == [{"cr1.amscr1.fra": 5, "cr2.parcr1.fra": 3}]
+    with pytest.raises(enero.InputError, match=r"no node 'cr2\.lon'"):
+        loads(saved("from,to,load\ncr2.lon,cr1.fra,5\n"), topology)
+
+
+def test_one_poll_is_one_time_however_it_is_saved():
+    header, rows = "router,peer,out\n", ["a,b,12\n", "b,a,3\n"]
+    for row in rows:
+        saved(header + row, f"routers/{row[0]}.csv")
+    assert loads("routers")[0] == [{"ab": 12, "ba": 3}]
+    times = [f"2024-01-31 10:0{m}:0{s},{rows[s]}" for m in (0, 5) for s in (0, 1)]
+    assert loads(saved(f"time,{header}{''.join(times)}"))[0] == [{"ab": 12, "ba": 3}] * 2
+    found, read = loads(saved(f"time,{header}{times[0]}{times[3]}"))
+    assert len(found) == 2 and "Times that lack the load of a link" in " ".join(read.notes)
+
+
+def test_interfaces_add_up_only_when_each_counts_once():
+    def total(*rows):
+        names = [saved(f"router,peer,interface,out\n{x}", f"{at}") for at, x in enumerate(rows)]
+        return loads(names)[0][0]["ab"]
+
+    assert total("a,b,e0,4\n", "a,b,e1,3\n") == 7
+    assert np.isnan(total("a,b,e0,4\na,b,e1,\n"))
+    assert total("a,b,Bundle-Ether1,4\na,b,Te0/0,2\na,b,Te0/1,2\n") == 4
+    assert total("a,b,et-0/0,4\na,b,et-0/0.0,4\n") == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("out (pps),out (Mbps)\na,b,99,12", 12),
+        ("out,unit\na,b,2,Gbps", 2000),
+        ("out (%)\na,b,50", "does not look like a load"),
+        ("bandwidth,utilization\na,b,10G,50", "does not look like a load"),
+        ("direction,load\na,b,both,5", "Write in or out"),
+        (
+            "time,out octets\n" + "".join(f"a,b,{1706688000 + x},{x}\n" for x in (0, 60, 120)),
+            "rises",
+        ),
+    ],
+)
+def test_only_a_rate_is_a_load(text, expected):
+    name = saved(f"router,peer,{text}")
+    if isinstance(expected, str):
+        with pytest.raises(enero.InputError, match=expected):
+            loads(name)
+    else:
+        assert loads(name)[0] == [{"ab": expected}]
+
+
+@pytest.mark.parametrize("more", ["bandwidth,metric,next hop\na,b,5,1,x", "in,out\na,b,1,2"])
+def test_lists_of_links_may_have_a_monitors_columns(more):
+    topology = as_topology(saved(f"source,destination,{more}"), Reading(default_capacity=5))
+    assert topology.capacities.tolist() == [5, 5]

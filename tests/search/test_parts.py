@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from enero.inputs.constraints import read_constraints
+from enero.network.outages import Outage
 from enero.network.paths import PathTable
 from enero.network.tunnels import Leg
 from enero.search.candidates import best_route, by_midpoint, max_gain
@@ -145,7 +146,9 @@ def test_a_scenario_is_a_matrix_and_links_that_are_down():
     topology, volumes = square()
     second = np.zeros_like(volumes)
     second[B, D] = 9
-    scenarios = Scenarios(topology, "ecmp", np.stack([volumes, second]), {}, [(AB, BA)])
+    scenarios = Scenarios(
+        topology, "ecmp", np.stack([volumes, second]), {}, [Outage((0, 1), (AB, BA))]
+    )
     peaks = scenarios.igp
     assert peaks.utilisation[:, :4] == pytest.approx(
         np.array([[1.2, 0.9, 0, 0], [0, 0.9, 1.2, 1.2]])

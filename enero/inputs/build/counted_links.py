@@ -4,6 +4,8 @@ import re
 from collections import defaultdict
 from typing import NamedTuple
 
+import numpy as np
+
 from enero.inputs.build.directory import IGNORED, Directory, address_of
 from enero.inputs.options import Reading
 from enero.network.equipment import Port
@@ -12,11 +14,18 @@ from enero.support.errors import InputError, suggestion
 
 EDGE = (-1,)  # in place of links: traffic that enters or leaves the network
 _OUTSIDE = ("external", "outside", "edge")
+_BUNDLE = re.compile(r"(bundle-ether|be|ae|port-?channel|po|bond|lag|eth-trunk)[ -]?\d", re.I)
 
 
 class Counted(NamedTuple):
     ends: tuple[int, int]  # -1 is outside the network
     kind: tuple[int, ...]  # its links, which are none where the topology has none; or EDGE
+
+
+def _without_parts(names: list[str], links: int) -> list[str]:
+    own = [x for x in names if "." not in x or x.rpartition(".")[0] not in names]
+    bundles = [name for name in own if _BUNDLE.match(name)]
+    return bundles if len(bundles) == links > 0 else own
 
 
 class CountedLinks:
@@ -27,16 +36,48 @@ class CountedLinks:
         self._leaving: dict[int, list[int]] = defaultdict(list)
         for link, tail in enumerate(topology.tails.tolist()):
             self._leaving[tail].append(link)
-        self._slots: dict[Counted, int] = {}
+        self._slots: dict[tuple[Counted, bool, str], int] = {}
         self._unplaced: list[str] = []
         self._described = 0
 
     @property
     def counted(self) -> list[Counted]:
-        return list(self._slots)
+        return list(dict.fromkeys(counted for counted, _, _ in self._slots))
 
-    def slot(self, counted: Counted) -> int:
-        return self._slots.setdefault(counted, len(self._slots))
+    @property
+    def slot_count(self) -> int:
+        return len(self._slots)
+
+    def slot(self, counted: Counted, is_received: bool = False, interface: str = "") -> int:
+        """The number of one interface's counter."""
+        return self._slots.setdefault((counted, is_received, interface), len(self._slots))
+
+    def totals(self, by_slot: np.ndarray, notes: list[str]) -> np.ndarray:
+        """[time, counted]: what was sent, or else received. One unknown part spoils a sum."""
+        parts: dict[tuple[Counted, bool], dict[str, int]] = defaultdict(dict)
+        for (counted, is_received, interface), slot in self._slots.items():
+            parts[counted, is_received][interface] = slot
+        place = {counted: at for at, counted in enumerate(self.counted)}
+        both = np.full((2, len(by_slot), len(place)), np.nan)
+        doubled, unlike = [], []
+        for (counted, is_received), slots in parts.items():
+            kept = _without_parts(list(slots), len(counted.kind) * (counted.kind != EDGE))
+            doubled += [name for name in slots if name not in kept]
+            if counted.kind not in ((), EDGE) and kept != [""] and len(kept) != len(counted.kind):
+                unlike.append(" to ".join(self.topology.ends(counted.kind[0])))
+            own = by_slot[:, [slots[name] for name in kept]]
+            both[int(is_received), :, place[counted]] = own.sum(axis=1)
+        if doubled:
+            notes.append(
+                "Subinterfaces and members of a bundle were left out, since the whole has a "
+                f"counter: {len(doubled)}, such as {doubled[0]!r:.100}."
+            )
+        if unlike:
+            notes.append(
+                f"Neighbours with more or fewer interfaces than links: {len(unlike)}, such as "
+                f"{unlike[0]}. Their sum was taken for all the links, so give each load just once."
+            )
+        return np.where(np.isnan(both[0]), both[1], both[0])
 
     def between(self, near: int, far: int) -> Counted:
         links = tuple(x for x in self._leaving[near] if self.topology.heads[x] == far)

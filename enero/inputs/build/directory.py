@@ -33,6 +33,11 @@ def _host(text: str) -> str:
     return found[1] or found[2] or "" if found else text
 
 
+def _shortened(host: str) -> list[str]:
+    """cr1.ams.net is cr1.ams or cr1, and never cr1.lon."""
+    return [host[:at] for at in range(min(len(host), 255) - 1, 0, -1) if host[at] == "."]
+
+
 class Directory:
     def __init__(self, labels: Sequence[str], routers: Iterable[Router | None]) -> None:
         self._labels, self._mapped = set(labels), dict[str, str]()
@@ -42,8 +47,10 @@ class Directory:
         for label in labels:
             owners[label.casefold()].add(label)
             owners[as_cell(label).casefold()].add(label)
-            if not address_of(label):
-                owners[label.casefold().partition(".")[0]].add(label)
+        self._whole = {name: next(iter(each)) for name, each in owners.items() if len(each) == 1}
+        for label in (label for label in labels if not address_of(label)):
+            for name in _shortened(label.casefold()):
+                owners[name].add(label)
         for label, router in zip(labels, routers, strict=False):
             for address in router.addresses if router else ():
                 owners[address].add(label)
@@ -68,7 +75,8 @@ class Directory:
             return found
         if name in self._labels:
             return name
-        if found := self._known.get(host) or self._known.get("" if address else host.split(".")[0]):
+        without_domain = (self._whole.get(x) for x in _shortened("" if address else host))
+        if found := self._known.get(host) or next(filter(None, without_domain), None):
             return found
         for length in self._lengths if address else ():
             with suppress(ValueError):

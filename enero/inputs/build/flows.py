@@ -11,6 +11,7 @@ from enero.inputs.options import Reading
 from enero.inputs.records import Demands
 from enero.inputs.values.quantities import quantities
 from enero.inputs.values.times import seconds_of
+from enero.inputs.values.units import rate_of
 from enero.support.errors import InputError
 
 
@@ -25,7 +26,7 @@ def as_rates(demands: Demands, reading: Reading, notes: list[str]) -> Demands:
         if (rates > 1).any():
             notes.append("Bytes were multiplied by their sampling rate.")
             demands = replace(demands, volumes=counted * np.maximum(rates, 1))
-    if reading.traffic_unit is not None:
+    if rate_of(str(reading.traffic_unit)):
         return demands
     return replace(demands, unit=period_unit(demands.times, demands.place, notes))
 

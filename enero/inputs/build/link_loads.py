@@ -1,6 +1,5 @@
 """Counters as the loads of a topology's links, and of its edge."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import PurePath
@@ -14,21 +13,22 @@ from enero.inputs.build.series import matrices_in, stacked
 from enero.inputs.options import Reading
 from enero.inputs.records import Contents, Matrix, Table
 from enero.inputs.tables import counters
-from enero.inputs.tables.columns import BYTES, NAMES, Column, Header, folded
+from enero.inputs.tables.columns import BYTES, NAMES, Column, Header, folded, with_units
 from enero.inputs.tables.detect import UNKNOWN
 from enero.inputs.tables.lists import cells_of, check_widths, times_of
 from enero.inputs.values.quantities import is_blank
+from enero.inputs.values.times import seconds_of
+from enero.inputs.values.units import rate_of
 from enero.network.topology import Topology
 from enero.network.traffic import LinkLoads
 from enero.support.errors import InputError
 
-_INBOUND = re.compile("in(bound|put|gress)?|rx|received?", re.IGNORECASE)
+_LONGEST_POLL = 60  # seconds
 
 
 def build_link_loads(
     files: list[tuple[str, Contents]], topology: Topology, reading: Reading, place: str
 ) -> LinkLoads:
-    """Each counter has two slots: what its links' near end sent, and what the far end got."""
     links, notes = CountedLinks(topology, reading), list[str]()
     found = [
         matrix._replace(time=matrix.time or PurePath(name).stem * bool(files[1:]))
@@ -36,15 +36,14 @@ def build_link_loads(
         for matrix in _matrices(name, contents, links, topology, reading, notes)
     ]
     notes += links.notes()
-    if not any(x.kind and x.kind != EDGE for x in links.counted):
+    if not found or not any(x.kind and x.kind != EDGE for x in links.counted):
         remedy = "Give each row its link's far end, or name the interfaces in the list of links."
         raise InputError(" ".join([f"{place}: No load in it is a link's.", *links.notes(), remedy]))
     matrices = _by_time(found, place, notes)
     values, times, origins = stacked(
-        matrices, 2 * len(links.counted), np.nan, topology, reading, place, notes
+        matrices, links.slot_count, np.nan, topology, reading, place, notes
     )
-    sent, got = values[:, ::2], values[:, 1::2]
-    values = np.where(np.isnan(sent), got, sent)
+    values = links.totals(values, notes)
     edges = np.full((len(times), 2, topology.node_count), np.nan)
     groups, unknown = [], []
     for at, (ends, kind) in enumerate(links.counted):
@@ -55,7 +54,13 @@ def build_link_loads(
         elif (values[:, at] > 0).any():
             unknown.append(ends)
     covered = tuple(tuple(links.counted[at].kind) for at in groups)
-    if unmeasured := topology.link_count - len({link for group in covered for link in group}):
+    is_read = ~np.isnan(values[:, groups])
+    read = {
+        link for group, x in zip(covered, is_read.any(axis=0), strict=True) if x for link in group
+    }
+    if gappy := int((is_read != is_read.any(axis=0)).any(axis=1).sum()):
+        notes.append(f"Times that lack the load of a link which others have: {gappy}.")
+    if unmeasured := topology.link_count - len(read):
         notes.append(f"Links with no measured load: {unmeasured} of {topology.link_count}.")
     said = tuple(dict.fromkeys(notes))
     headers = tuple(name for _, x in files if x.listing for name in x.listing.rows[0][1])
@@ -65,13 +70,29 @@ def build_link_loads(
 
 def _by_time(matrices: list[Matrix], place: str, notes: list[str]) -> list[Matrix]:
     """Files may divide the counters of one time among them, or repeat them."""
-    names, slots = time_slots([x.time for x in matrices], place, notes if matrices[1:] else [])
-    together = defaultdict(list)
+    said: list[str] = []
+    names, slots = time_slots([x.time for x in matrices], place, said)
+    at_time = defaultdict(list)
     for slot, matrix in zip(slots.tolist(), matrices, strict=True):
-        together[slot].append(matrix)
+        at_time[slot].append(matrix)
+    # A poll visits the routers one after another, and may save a file for each.
+    seconds = seconds_of(names, place) or [0.0] * len(names)
+    together: dict[int, list[Matrix]] = {}
+    start, seen = 0, set[int]()
+    for slot in range(len(names)):
+        own = {pair for matrix in at_time[slot] for pair in matrix.pairs.tolist()}
+        if own & seen or abs(seconds[slot] - seconds[start]) >= _LONGEST_POLL:
+            start, seen = slot, set()
+        together.setdefault(start, []).extend(at_time[slot])
+        seen |= own
+    if len(together) < len(names):
+        notes.append(
+            f"Times and files that hold different counters were taken together: {len(names)} "
+            f"became {len(together)}."
+        )
+    notes += said * (len(together) > 1)
     merged = []
-    for slot, name in enumerate(names):
-        first, *others = together[slot]
+    for slot, (first, *others) in together.items():
         for other in others:
             new = ~np.isin(other.pairs, first.pairs)
             scale = other.unit / first.unit if other.unit and first.unit else 1.0
@@ -79,7 +100,7 @@ def _by_time(matrices: list[Matrix], place: str, notes: list[str]) -> list[Matri
                 pairs=np.append(first.pairs, other.pairs[new]),
                 volumes=np.append(first.volumes, other.volumes[new] * scale),
             )
-        merged.append(first._replace(time=name))
+        merged.append(first._replace(time=names[slot]))
     return merged
 
 
@@ -102,7 +123,7 @@ def _matrices(
     found = []
     for matrix in matrices:
         ends = [divmod(pair, topology.node_count) for pair in matrix.pairs.tolist()]
-        slots = [2 * links.slot(links.between(*each)) for each in ends]
+        slots = [links.slot(links.between(*each)) for each in ends]
         found.append(matrix._replace(pairs=np.array(slots, int)))
     return found
 
@@ -137,19 +158,25 @@ def _of_listing(
     for key, (line, _) in zip(keys, body.rows, strict=True):
         if key not in known:
             known[key] = links.of_interface(*key, place=body.at(line))
-    turned = [bool(_INBOUND.fullmatch(x)) for x in column(header.named(("direction",)))]
-    times = times_of(body, header)
-    ways = [
-        (x[0], way)
-        for way, names in enumerate((counters.OUT, counters.IN))
-        if (x := header.named(names))
+    turned = [
+        counters.is_inbound(word, body.at(line))
+        for word, (line, _) in zip(column(header.named(("direction",))), body.rows, strict=True)
     ]
-    parts = []
-    for amount, way in ways or [(header.require("volume", notes), 0)]:
+    times, parts = times_of(body, header), []
+    for amount, is_in in counters.amounts_of(header, reading, notes):
         cells = column([amount])
-        rows = [row for row, cell in enumerate(cells) if known[keys[row]] and not is_blank(cell)]
-        unit = amount.unit_text
-        if not (unit or reading.traffic_unit) and any(x in folded(amount.header) for x in BYTES):
+        if units := header.unit_column(amount):
+            cells = with_units(cells, cells_of(body, header, units))
+        # A blank gets its slot too, so that the other interfaces are not taken for the whole.
+        slots = {
+            row: links.slot(both[way], way, (key[2] or key[3] or key[4]).casefold())
+            for row, key in enumerate(keys)
+            if (both := known[key])
+            for way in [is_in or turned[row]]
+        }
+        rows, unit = [row for row in slots if not is_blank(cells[row])], amount.unit_text
+        is_bytes = not (unit or units or rate_of(str(reading.traffic_unit)))
+        if is_bytes := is_bytes and any(x in folded(amount.header) for x in BYTES):
             unit = period_unit(times, table.place, notes)
         values, its_unit = volumes_of(
             [cells[row] for row in rows],
@@ -159,16 +186,22 @@ def _of_listing(
             unit,
             table.semicolons,
         )
-        inbound = [way or turned[row] for row in rows]
-        slots = [
-            2 * links.slot(both[is_in]) + is_in
-            for row, is_in in zip(rows, inbound, strict=True)
-            if (both := known[keys[row]])
-        ]
         when = np.array([times[row] if times else "" for row in rows], object)
-        parts += _split(when, np.array(slots, int), values, its_unit, table.place)
+        own = np.array([slots[row] for row in rows], int)
+        if is_bytes and _only_rise(when, own, values, table.place):
+            raise InputError(
+                f"{table.place}: {amount.header!r} only rises, as a running counter does. Export "
+                "rates. If each is the bytes of one period, say so: --traffic-unit B/5min."
+            )
+        parts += _split(when, own, values, its_unit, table.place)
     header.note_unused("loads' columns", notes)
     return parts
+
+
+def _only_rise(times: np.ndarray, slots: np.ndarray, values: np.ndarray, place: str) -> bool:
+    order = np.lexsort((time_slots(list(times), place, [])[1], slots))
+    steps = np.diff(values[order])[np.diff(slots[order]) == 0]
+    return (steps > 0).sum() > 1 + 10 * (steps < 0).sum()  # a counter may restart
 
 
 def _split(

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from enero.network.outages import Outage, link_outages, outage_name
+from enero.network.outages import Outage, link_outages, outage_name, risk_outages
 from enero.network.topology import Maintenance, Topology
 from enero.network.traffic import Series
 from enero.support.errors import InputError, suggestion
@@ -20,13 +20,15 @@ _LONGEST = 1000
 def with_down(topology: Topology, names: Sequence[str]) -> Topology:
     if not names:
         return topology
-    outages = list(dict.fromkeys(x for name in names for x in _outages(topology, name.strip())))
+    outages = list(
+        dict.fromkeys(x for name in names for x in outages_named(topology, name, "--down"))
+    )
     is_down = np.zeros(topology.link_count, bool)
     is_down[[link for outage in outages for link in outage.links]] = True
     if is_down.all():
         raise InputError("--down leaves no link in service. Take out less.")
     spelled = tuple(outage_name(topology, outage, topology.link_numbers) for outage in outages)
-    nodes = tuple(outage.nodes[0] for outage in outages if len(outage.nodes) == 1)
+    nodes = tuple(outage.nodes[0] for outage in outages if outage.kind == "node")
     maintenance = Maintenance(topology, is_down, nodes, spelled)
     note = f"Out of service, by --down: {', '.join(map(repr, spelled))}."
     return replace(
@@ -49,17 +51,30 @@ def without_down_nodes(series: Series, topology: Topology) -> Series:
     return replace(series, volumes=volumes, notes=(*series.notes, note))
 
 
-def _outages(topology: Topology, name: str) -> list[Outage]:
-    """A router's name comes first. Two names mean every link between them, in both directions."""
+def ends_named(topology: Topology, name: str) -> set[tuple[int, int]]:
+    """Every way to read it as two nodes."""
+    readings = set()
+    for gap in _BETWEEN.finditer(name := name[:_LONGEST]):
+        with suppress(InputError):
+            readings.add((topology.node(name[: gap.start()]), topology.node(name[gap.end() :])))
+    return readings
+
+
+def outages_named(topology: Topology, name: str, option: str) -> list[Outage]:
+    """A router's name comes first, and a shared-risk group's next.
+
+    Two names mean every link between them, in both directions.
+    """
+    name = name.strip()
     with suppress(InputError):
         node = topology.node(name)
         touching = (topology.tails == node) | (topology.heads == node)
-        return [Outage((node,), tuple(np.flatnonzero(touching).tolist()))]
+        return [Outage((node,), tuple(np.flatnonzero(touching).tolist()), "node")]
+    if groups := [x for x in risk_outages(topology) if x.name.casefold() == name.casefold()]:
+        return groups
     numbered = _NUMBERED.fullmatch(name[:_LONGEST])
-    ends, readings = numbered[1] if numbered else name[:_LONGEST], set()
-    for gap in _BETWEEN.finditer(ends):
-        with suppress(InputError):
-            readings.add(frozenset(map(topology.node, (ends[: gap.start()], ends[gap.end() :]))))
+    ends = numbered[1] if numbered else name[:_LONGEST]
+    readings = set(map(frozenset, ends_named(topology, ends)))
     found = [
         outage
         for outage in link_outages(topology)
@@ -67,7 +82,7 @@ def _outages(topology: Topology, name: str) -> list[Outage]:
         and (not numbered or int(numbered[2]) in (topology.link_numbers[x] for x in outage.links))
     ]
     if len({frozenset(outage.nodes) for outage in found}) > 1:
-        raise InputError(f"--down {name!r} can be read as two links. Put ' - ' between its ends.")
+        raise InputError(f"{option} {name!r} can be read as two links. Put ' - ' between its ends.")
     if not found:
         cause = "No such link joins these nodes." if readings else "It is no node, and no link."
         hints = (
@@ -76,5 +91,5 @@ def _outages(topology: Topology, name: str) -> list[Outage]:
             if part not in topology.labels
         )
         hint = next(filter(None, hints), "") or " Give a node, or a link as in 'Paris - Lyon'."
-        raise InputError(f"--down {name!r:.200}: {cause}{hint}")
+        raise InputError(f"{option} {name!r:.200}: {cause}{hint}")
     return found

@@ -4,10 +4,13 @@ from collections import defaultdict
 from dataclasses import replace
 
 from enero.inputs.build.directory import Directory
+from enero.inputs.build.weights import UNWEIGHTED
 from enero.inputs.records import Edge, Network
 from enero.network.equipment import Port
 from enero.network.topology import Topology
 from enero.support.errors import InputError
+
+NO_CAPACITY = "1e-09"  # for a list that need give none, since the database has them all
 
 
 def completed_from(network: Network, listed: Topology, place: str) -> Network:
@@ -24,16 +27,16 @@ def completed_from(network: Network, listed: Topology, place: str) -> Network:
             f"{place}: None of its links is in {network.place}. Name the routers as that does, "
             f"such as {network.nodes[0].id!r}."
         )
-    edges, filled, differing = list(network.edges), 0, 0
+    edges, filled, differing, guesses = list(network.edges), 0, 0, list[str]()
     for ends, own in ours.items():
-        for at, link in _matched([edges[x] for x in own], listed, theirs.get(ends, []), place):
-            stated = edges[own[at]].attributes["capacity"]
-            edges[own[at]] = _completed(edges[own[at]], listed, link)
+        parallel = [edges[x] for x in own]
+        for at, link in _matched(parallel, listed, theirs.get(ends, []), place, guesses):
+            stated, given = _bandwidth(parallel[at]), listed.capacities[link] * (listed.unit or 0)
+            edges[own[at]] = _completed(parallel[at], listed, link)
             filled += not stated
-            given = listed.capacities[link] * (listed.unit or 0)
-            differing += bool(stated and given and abs(float(stated.split()[0]) / given - 1) > 0.01)
-    notes = [f"Links whose capacity was read from {place}: {filled}."]
-    notes += [f"In {place}: {x}" for x in listed.notes if "--weights" not in x]
+            differing += bool(stated and given > 1e3 and abs(stated / given - 1) > 0.01)
+    notes = [f"Links whose capacity was read from {place}: {filled}.", *guesses[:1]]
+    notes += [f"In {place}: {x}" for x in listed.notes if x != UNWEIGHTED and NO_CAPACITY not in x]
     if differing:
         notes.append(
             f"Links that keep the database's bandwidth, and have another there: {differing}."
@@ -47,31 +50,52 @@ def completed_from(network: Network, listed: Topology, place: str) -> Network:
 
 
 def _matched(
-    own: list[Edge], listed: Topology, links: list[int], place: str
+    own: list[Edge], listed: Topology, links: list[int], place: str, notes: list[str]
 ) -> list[tuple[int, int]]:
-    """Parallel links go by their addresses. Without those, a link's row must not matter."""
-    addresses = {listed.ports[x].address.partition("/")[0]: x for x in links if listed.ports}
-    pairs = [
-        (at, addresses[edge.port.address])
-        for at, edge in enumerate(own)
-        if edge.port and edge.port.address and edge.port.address in addresses
-    ]
-    left = [at for at in range(len(own)) if at not in dict(pairs)]
-    links = [link for link in links if link not in dict(pairs).values()]
+    """Parallel links go by their addresses, or else by a metric or bandwidth that only one has."""
+    ports = listed.ports or (Port(),) * listed.link_count
+    ours = [(x.port and x.port.address, x.attributes["weight"], _bandwidth(x)) for x in own]
+    theirs = {
+        link: (
+            ports[link].address.partition("/")[0],
+            listed.weights[link] if UNWEIGHTED not in listed.notes else None,
+            float(f"{listed.capacities[link] * (listed.unit or 0):.6g}"),
+        )
+        for link in links
+    }
+    pairs, left = [], list(range(len(own)))
+    for key in range(3):
+        for value in dict.fromkeys(ours[at][key] for at in left):
+            here = [at for at in left if ours[at][key] == value]
+            there = [link for link in theirs if theirs[link][key] == value]
+            if value and len(here) == len(there) == 1:
+                pairs.append((here[0], there[0]))
+                left.remove(here[0])
+                del theirs[there[0]]
+    links, ends = list(theirs), f"from {own[0].source!r} to {own[0].target!r}"
     if len(left) == len(links) == 1 or not (left and links):
         return pairs + list(zip(left, links, strict=False))
-    capacities = set(listed.capacities[links].tolist())
-    if all(own[at].attributes["capacity"] for at in left):
+    is_alike = len({ours[at][1:] for at in left}) == 1
+    if len(left) == len(links) and is_alike:
+        if any(ports[link].name for link in links):
+            notes.append(
+                f"Equal parallel links, such as those {ends}, were matched by their order."
+            )
+        return pairs + list(zip(left, links, strict=True))
+    has_names = any(ports[link].name or ports[link].risks for link in links)
+    if all(ours[at][2] for at in left) and not has_names:
         return pairs
-    if len(left) != len(links) or (
-        len(capacities) > 1 and len({own[at].attributes["weight"] for at in left}) > 1
-    ):
+    if len(left) != len(links) or has_names or len(set(listed.capacities[links].tolist())) > 1:
         raise InputError(
-            f"{place}: It has {len(links)} links from {own[0].source!r} to {own[0].target!r}, and "
-            f"the database {len(left)}, and nothing tells which is which. Give each a row with its "
-            "'local address', and put the members of a bundle in a column 'bundle'."
+            f"{place}: It has {len(links)} links {ends}, and the database {len(left)}, and nothing "
+            "tells which is which. Give each a row with its 'metric' or 'local address', and put "
+            "the members of a bundle in a column 'bundle'."
         )
     return pairs + list(zip(left, links, strict=True))
+
+
+def _bandwidth(edge: Edge) -> float:
+    return float((edge.attributes["capacity"] or "0").split()[0])
 
 
 def _completed(edge: Edge, listed: Topology, link: int) -> Edge:
@@ -84,4 +108,5 @@ def _completed(edge: Edge, listed: Topology, link: int) -> Edge:
         values["delay (us)"] = 1000 * float(listed.delays[link])
     port = listed.ports[link] if listed.ports else Port()
     risks = tuple(dict.fromkeys((*own.risks, *port.risks)))
-    return edge._replace(attributes=values, port=own._replace(name=port.name, risks=risks))
+    port = own._replace(name=port.name, risks=risks, members=port.members)
+    return edge._replace(attributes=values, port=port)

@@ -189,7 +189,8 @@ def _merge_bundles(links: list[_Member], network: Network, notes: list[str]) -> 
             )
         capacity = sum(link.capacity for link in members)
         risks = tuple(dict.fromkeys(risk for link in members for risk in link.port.risks))
-        port = Port(risks=risks) if members[1:] else first.port
+        bundle = Port(risks=risks, members=tuple(link.capacity / capacity for link in members))
+        port = bundle if members[1:] else first.port
         merged.append(first._replace(capacity=capacity, weight=weights.pop(), port=port))
     if bundled := [members for members in groups.values() if members[1:]]:
         notes.append(

@@ -8,6 +8,7 @@ from enero.inputs.tables.columns import NAMES, Column, Header, column_of, folded
 from enero.inputs.values.quantities import is_blank, quantities
 from enero.support.errors import InputError, suggestion
 
+UNWEIGHTED = "There are no weights, so every link weighs 1."
 _RULES = {
     "hops": "Every link weighs 1, as --weights hops asks.",
     "inverse-capacity": "Each link weighs the highest capacity divided by its own.",
@@ -24,7 +25,7 @@ def weights_of(
         return both
     column, reverse = _columns(network, header, reading, notes)
     if column is None:
-        notes.append("There are no weights, so every link weighs 1.")
+        notes.append(UNWEIGHTED)
         return both
     both[:] = _weights(network, column.header, np.array(list(map(bool, bundles))))
     if reverse:

@@ -12,12 +12,19 @@ from enero.inputs.options import ENDS, Reading
 from enero.inputs.records import Table
 from enero.inputs.tables.detect import header_index
 from enero.inputs.values.names import as_name
+from enero.inputs.values.units import unit_of
 from enero.support.errors import InputError
 
 _Record = dict[str, Any]
 _COUNTER = re.compile(r"(?i:octets|bytes_total|bits_total)$")
 _RATE = re.compile(r"(?:bytes|octets|bits|bps)(?=.*(?:rate|per_second))|(?:bytes|bits):|bps$", re.I)
-_INBOUND = re.compile(r"In(?=Octets)|(?i:(?<![a-z])(?:in|rx|receive|received|input)(?![a-z]))")
+_UNIT = re.compile(
+    r"((?i:kilo|mega|giga)|(?<![A-Za-z])[kmg]|[KMG])?(?:((?i:bytes|octets)|Bps)|(?i:bits|bps))"
+)
+_INBOUND = re.compile(
+    r"(?<=[a-zC])In(?![a-z])|(?i:^if(?:hc)?in"
+    r"|(?<![a-z])(?:in(?:put|bound|coming|gress)?|rx|recv|received?)(?:octets|bytes|bits|(?![a-z])))"
+)
 
 
 def monitoring_table(document: Any, place: str, reading: Reading) -> Table | None:
@@ -82,11 +89,11 @@ def _prometheus(document: _Record, place: str, notes: list[str]) -> Iterator[_Re
             notes.append(f"{name!r:.80} is a counter, so its rates were worked out.")
             # Over a restart, the rate is unknown.
             samples = [(t, (x - y) / (t - s)) for (s, y), (t, x) in pairwise(samples) if x >= y]
-        has_unit = _COUNTER.search(name) or _RATE.search(name)
-        factor = 8 if has_unit and re.search("bytes|octets", name, re.IGNORECASE) else 1
+        unit = _UNIT.search(name) if _COUNTER.search(name) or _RATE.search(name) else None
+        factor = (unit_of((unit[1] or " ")[0] + ("B/s" if unit[2] else "b/s")) or 1) if unit else 1
         labels |= {"direction": "in"} if _INBOUND.search(name) else {}
         counts.append(len(samples))
-        column = "value (bit/s)" if has_unit else "value"
+        column = "value (bit/s)" if unit else "value"
         yield from ({**labels, "time": _time(t), column: factor * x} for t, x in samples)
     if blank:
         notes.append(f"Samples that are no number were left out: {blank}.")

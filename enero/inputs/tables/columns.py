@@ -108,7 +108,8 @@ def column_of(header: str) -> Column:
     text = unicodedata.normalize("NFKC", header[:200]).strip()
     found = _BRACKETED.fullmatch(text) or _SUFFIXED.fullmatch(text)
     name, unit = found.groups() if found else (text, "")
-    if not unit_of(unit) and folded(text) in _BY_DIRECTION:  # as in "Metric (A-Z)"
+    if not unit_of(unit) and (folded(text) in _BY_DIRECTION or folded(text) in BYTES):
+        # As in "Metric (A-Z)" and "sum(Bytes)".
         name, unit = text, ""
     name, direction = _BY_DIRECTION.get(folded(name), (folded(name), ""))
     if direction and re.search("<-[^>]|←", text):

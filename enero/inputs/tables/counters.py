@@ -1,6 +1,10 @@
 """The columns of a table of interfaces' loads."""
 
+import re
+
+from enero.inputs.options import Reading
 from enero.inputs.tables.columns import CAPACITY, NAMES, NEXT_HOP, Column, Header
+from enero.support.errors import InputError
 
 
 def _amounts(*ways: str) -> tuple[str, ...]:
@@ -11,7 +15,37 @@ def _amounts(*ways: str) -> tuple[str, ...]:
 ROUTER = (*NAMES["source"], "router", "hostname", "host", "node", "instance", "device", "sysname")
 FAR_END = (*NAMES["destination"], "neighbor", "neighbour", "peer")
 DESCRIPTION = ("ifalias", "description", "alias", "descr")
-OUT, IN = _amounts("out", "tx"), _amounts("in", "rx")
+OUT, IN = _amounts("out", "tx", "outgoing"), _amounts("in", "rx", "incoming")
+_INBOUND = re.compile("in(bound|put|gress|coming)?|rx|recv|received?", re.IGNORECASE)
+_OUTBOUND = re.compile("(out(bound|put|going)?|egress|tx|sen[dt]|transmit(ted)?)?", re.IGNORECASE)
+_NO_RATE = re.compile(r"%|percent|pps|packets|pkts", re.IGNORECASE)
+
+
+def is_inbound(direction: str, place: str) -> bool:
+    if _OUTBOUND.fullmatch(direction):
+        return False
+    if _INBOUND.fullmatch(direction):
+        return True
+    raise InputError(f"{place}: The direction is {direction!r:.60}. Write in or out.")
+
+
+def amounts_of(header: Header, reading: Reading, notes: list[str]) -> list[tuple[Column, bool]]:
+    """The columns of loads, and whether each is what the router receives."""
+    found = [
+        (min(columns, key=lambda x: (bool(_NO_RATE.search(x.unit_text)), not x.unit)), is_in)
+        for is_in in (False, True)
+        if (columns := header.named(IN if is_in else OUT))
+    ]
+    for column, _ in (found := found or [(header.require("volume", notes), False)]):
+        is_speed = column.name in ("bandwidth", "bw") and any(
+            x.name.startswith("util") or x == interface_of(header) for x in header.columns
+        )
+        if is_speed or (_NO_RATE.search(column.unit_text) and not reading.traffic_unit):
+            raise InputError(
+                f"{header.place}: {column.header!r} does not look like a load in bits or bytes. "
+                "Export the rates, or name their column with --column NAME=out."
+            )
+    return found
 
 
 def interface_of(header: Header) -> Column | None:

@@ -64,9 +64,13 @@ def read_table(table: Table, reading: Reading) -> Contents:
         raise InputError(f"{table.at(line)}: No rows follow the header. Add them.")
     listing = replace(table, rows=table.rows[index:])
     if is_counters(header):
-        return Contents(otherwise=_COUNTERS, listing=listing, is_counters=True)
+        # With a default capacity, a list that has both ends of each link is a topology too.
+        is_links = reading.default_capacity is not None and not header.named(NAMES["time"])
+        is_links &= all(header.named(NAMES[end]) for end in ENDS)
+        network = link_list(body, header) if is_links else None
+        return Contents(network, otherwise=_COUNTERS, listing=listing, is_counters=True)
     check_widths(body, header)
-    if header.named(NEXT_HOP) and header.named(NAMES["volume"]):
+    if header.named(NAMES["destination"])[0].name in NEXT_HOP and header.named(NAMES["volume"]):
         return Contents(traffic=demand_list(body, header))
     has_capacity, has_weight, has_volume, has_time, has_amount = (
         bool(header.named(names))

@@ -208,7 +208,8 @@ def _refuse_periods(body: Table, header: Header) -> None:
         if (key := tuple(cells[at] for at in keys if at < len(cells))) in seen:
             raise InputError(
                 f"{body.at(line)}: The row repeats an earlier one's flow, and no column gives a "
-                "time, so the file may hold several periods. Save a file for each, or use JSON."
+                "time, so the file may hold several periods. Save a file for each, or JSON with "
+                "pmacct's print_history."
             )
         seen |= {key} if all(key) else set()
 

@@ -93,6 +93,15 @@ def unit_name(unit: float) -> str:
     return names.get(unit, f"units of {unit:g} bit/s")
 
 
+def rate_text(value: float, unit: float | None) -> str:
+    """As 39.1 Gbit/s, or as a bare number where no input names a unit."""
+    if unit is None:
+        return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
+    rate = float(f"{value * unit:.3g}")
+    step = max((x for x in _PREFIXES.values() if x <= abs(rate)), default=1.0)
+    return f"{rate / step:g} {unit_name(step)}"
+
+
 def mixed_units_warning(mlu: float) -> tuple[str, ...]:
     """An MLU of zero means no traffic, which says nothing about units."""
     if not mlu or 0.0001 <= mlu <= 100:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from enero.inputs.files.databases.isis_names import SYSTEM_ID, name_neighbours
 from enero.inputs.files.databases.isis_tlvs import identity_of, speaker_of
-from enero.inputs.files.databases.reports import Area, listed
+from enero.inputs.files.databases.reports import Area, listed, two_versions
 from enero.inputs.files.databases.terminal import PROMPT, pieces
 from enero.support.errors import InputError, errors_at
 
@@ -82,13 +82,16 @@ def _levels(text: str, place: str) -> list[_Level]:
     levels: dict[tuple[str, str], _Level] = {}
     instance, name, seen, owes_total = "", "2", 0, False
     parts = pieces(_PARTS, text)
+    # The log may also hold the summary, which has the headings alone.
+    described = {x.group("name", "lan", "fragment") for x, body, _ in parts if body.strip()}
 
     def level() -> _Level:
         return levels.setdefault((instance, name), _Level(Area("isis", instance, name)))
 
     for part, body, line in parts:
         if part["name"] and (state := _STATE.fullmatch(part["state"])):
-            level().add(part, state, body, line)
+            if body.strip() or part.group("name", "lan", "fragment") not in described:
+                level().add(part, state, body, line)
             seen += 1
             owes_total |= bool(part["state"].lstrip(" *").partition(" ")[0].isdecimal())  # FRR
             if "Digest Offset" not in body and re.search(r"^Instance :", body, re.MULTILINE):
@@ -147,8 +150,4 @@ def _fill(level: _Level, repeated: set[tuple[str, str]], hosts: dict[str, str]) 
         area.notes.append("The database has links only in its IPv6 topology, so those were read.")
     if shared := sorted(name for instance, name in repeated if instance == area.instance):
         area.notes.append(f"Routers that share a name go by their addresses: {listed(shared)}.")
-    if level.differing:
-        area.notes.append(
-            f"The file mixes outputs of different times or networks. It has two versions of "
-            f"{listed(list(dict.fromkeys(level.differing)))}, and the later ones were read."
-        )
+    area.notes += two_versions(level.differing)

@@ -3,7 +3,7 @@
 import re
 
 from enero.inputs.files.databases.isis_tlvs import ADDRESS
-from enero.inputs.files.databases.reports import Adjacency, Area, Speaker
+from enero.inputs.files.databases.reports import Adjacency, Area, Speaker, two_versions
 from enero.inputs.files.databases.terminal import first, pieces
 from enero.inputs.values.units import rate_of
 
@@ -19,12 +19,13 @@ _READVERTISED = 0x80  # in IS-IS
 def read_junos(text: str, place: str) -> list[Area]:
     areas: dict[tuple[str, str], Area] = {}
     text = re.sub(r"\n(?:IGP metric|Metric|\w+ delay): \d+\n\Z", "\n", text)  # it may be cut short
-    nodes, lacks, only_te = pieces(_NODE, text), [], 0
+    nodes, lacks, differing, only_te = pieces(_NODE, text), [], [], 0
     for node, body, line in nodes:
         links = 0
         for protocol, part, at in pieces(_PROTOCOL, body, line):
             igp = protocol[1].lower().replace("-", "")
             area = areas.setdefault((igp, protocol[2]), Area(igp, "", protocol[2]))
+            earlier = area.speakers.get(_key(node[1]))
             speaker = area.speakers[_key(node[1])] = _speaker(node, body, part, igp)
             for link, below, number in pieces(_LINK, part, at):
                 igp_metric = first(r"IGP metric: (\d{1,9})$", below)
@@ -32,6 +33,8 @@ def read_junos(text: str, place: str) -> list[Area]:
                     speaker.adjacencies.append(_adjacency(link, int(metric), below, number))
                     links += 1
                     only_te += not igp_metric and not speaker.is_lan
+            if earlier and _links(earlier) != _links(speaker):
+                differing.append(speaker.label)
         if links < (stated := int(first(r"Type: .*LinkOut: (\d{1,9})", body) or 0)):
             lacks.append(f"{node[1]!r:.80} counts {stated} links, and has {links} with a metric.")
     counts = re.findall(r"(\d{1,9}) (?:ISIS|INET) nodes", first("TED database: (.*)", text))
@@ -42,11 +45,16 @@ def read_junos(text: str, place: str) -> list[Area]:
     for area in areas.values():
         area.lacks += lacks[:3]
         area.notes.append("A TE database has only the links that run traffic engineering.")
+        area.notes += two_versions(differing)
         if only_te:
             area.notes.append(
                 f"Links that show no IGP metric got their TE metric, which may differ: {only_te}."
             )
     return list(areas.values())
+
+
+def _links(speaker: Speaker) -> set[tuple[object, ...]]:
+    return {(x.neighbour, x.local, x.metric, x.bandwidth) for x in speaker.adjacencies}
 
 
 def _key(name: str) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from enero.inputs import limits
 from enero.inputs.files.databases.reports import Adjacency, Area, listed
+from enero.inputs.values.names import natural_key
 
 
 class Link(NamedTuple):
@@ -90,3 +91,18 @@ def with_far_ends(links: list[Link], notes: list[str]) -> list[Link]:
     if borrowed:
         notes.append(f"Links that got the bandwidth of their way back: {borrowed}.")
     return links
+
+
+def paired(links: list[Link]) -> list[Link]:
+    """Parallel links in the order of their addresses, so that the nth each way is one circuit."""
+    places: dict[tuple[str, str], list[int]] = defaultdict(list)
+    for at, link in enumerate(links):
+        places[link.source, link.adjacency.neighbour].append(at)
+    found = list(links)
+    for own in places.values():
+        parallel = [links[at] for at in own]
+        if own[1:] and all(link.adjacency.local for link in parallel):
+            parallel.sort(key=lambda link: natural_key(link.adjacency.local))
+            for at, link in zip(own, parallel, strict=True):
+                found[at] = link
+    return found

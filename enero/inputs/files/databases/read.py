@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from enero.inputs import limits
 from enero.inputs.files.databases import frr_json, isis, junos
-from enero.inputs.files.databases.links import Link, joined, links_of, with_far_ends
+from enero.inputs.files.databases.links import Link, joined, links_of, paired, with_far_ends
 from enero.inputs.files.databases.reports import Area, Speaker, listed
 from enero.inputs.files.databases.terminal import ends_at_pager, plain_text
 from enero.inputs.options import Reading
@@ -43,7 +43,7 @@ def read_database(written: str, place: str, reading: Reading) -> Contents:
     for area in areas:
         notes += area.notes
         lacks += [f"In {area.title}:"] * bool(areas[1:] and area.lacks) + area.lacks[:6]
-    if not (links := with_far_ends(joined(by_area, notes), notes)):
+    if not (links := paired(with_far_ends(joined(by_area, notes), notes))):
         cause = " ".join([f"{INCOMPLETE}.", *lacks]) if lacks else "It lists no neighbours."
         raise InputError(f"{place}: It has no link that both ends report. {cause} {_AGAIN}")
     routers = _routers(areas, links)
@@ -82,7 +82,7 @@ def _chosen(areas: list[Area], reading: Reading, place: str, notes: list[str]) -
     is_lowest = areas[0].igp == "isis" and areas[0].name == "1"
     if is_lowest and any(x.attached for x in areas[0].speakers.values()) and not areas[1:]:
         notes.append("This is one level-1 area. Its routers lead to others, which are not in it.")
-    if is_lowest and areas[1:] and set(areas[0].routers) == _everyone(areas):
+    if is_lowest and areas[1:] and _everyone(areas) <= _reached(areas[0]):
         notes.append("Every router is in level 1, whose routes come first. Level 2 was not read.")
         return areas[:1]
     if areas[1:]:
@@ -96,6 +96,17 @@ def _chosen(areas: list[Area], reading: Reading, place: str, notes: list[str]) -
 
 def _everyone(areas: list[Area]) -> set[str]:
     return {key for area in areas for key in area.routers}
+
+
+def _reached(area: Area) -> set[str]:
+    """From its first router. Level 1 may be several areas, which only level 2 joins."""
+    found = set(queue := area.routers[:1])
+    for key in queue:
+        named = {x.neighbour for x in area.speakers[key].adjacencies}
+        new = {x for x in named if x in area.speakers and x not in found}
+        found |= new
+        queue += new
+    return found
 
 
 def _routers(areas: list[Area], links: list[Link]) -> dict[str, Router]:

@@ -65,3 +65,10 @@ class Area:
 def listed(names: list[str], most: int = 8) -> str:
     shown = ", ".join(f"{name!r:.80}" for name in names[:most])
     return shown + f" and {len(names) - most} more" * (len(names) > most)
+
+
+def two_versions(names: list[str]) -> list[str]:
+    return [
+        "The file mixes outputs of different times or networks. It has two versions of "
+        f"{listed(list(dict.fromkeys(names)))}, and the later ones were read."
+    ] * bool(names)

@@ -1,11 +1,12 @@
-"""Every single failure, with a plan's changes and without."""
+"""Each failure's loads, with a plan's changes and without."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from enero.network.forwarding import PlannedTraffic
-from enero.network.outages import Outage, link_outages, node_outages
+from enero.network.outages import KINDS, Outage, outages_of
 from enero.network.rerouting import Rerouting, ShortestPaths
 from enero.network.topology import Metrics, Topology
 from enero.network.tunnels import Tunnels
@@ -17,40 +18,52 @@ class Failure:
     """The network once the IGP has converged. Of a series, the worst matrix counts."""
 
     outage: Outage
-    mlu_igp: float
-    mlu_plan: float
     broken_tunnels: int
     cut_off: np.ndarray  # rows of (source, destination), the largest demand first
     cut_off_volume: float
     lost: list[tuple[int, int]]  # demands that have a path, but whose tunnel drops them
     lost_volume: float
+    utilisation: np.ndarray  # [link], with the plan
+    utilisation_igp: np.ndarray
 
     @property
-    def kind(self) -> str:
-        return "node" if len(self.outage.nodes) == 1 else "link"
+    def mlu_igp(self) -> float:
+        return float(self.utilisation_igp.max())
+
+    @property
+    def mlu_plan(self) -> float:
+        return float(self.utilisation.max())
+
+    @property
+    def overloaded(self) -> list[int]:
+        """With the plan, the fullest first."""
+        links = np.flatnonzero(self.utilisation > 1 + 1e-9)
+        return links[np.argsort(-self.utilisation[links], kind="stable")].tolist()
 
     @property
     def worse(self) -> bool:
         return bool(self.lost) or self.mlu_plan > self.mlu_igp * (1 + 1e-9)
 
 
-def single_failures(
+def try_failures(
     topology: Topology,
     routing: str,
     volumes: np.ndarray,
     tunnels: Tunnels,
     metrics: Metrics | None = None,
+    outages: Sequence[Outage] | None = None,
+    liveness: bool = False,
 ) -> list[Failure]:
-    """Links, then nodes. `volumes` is [matrix, source, destination]."""
+    """By default, of every kind. `volumes` is [matrix, source, destination]."""
     by_pair, peaks = np.ascontiguousarray(np.moveaxis(volumes, 0, -1)), volumes.max(axis=0)
     igp, failures = Rerouting(ShortestPaths.of(topology, routing)), []
     changed = (
         Rerouting(ShortestPaths.of(topology.with_metrics(metrics), routing)) if metrics else igp
     )
     unplanned = PlannedTraffic(igp.intact, by_pair, {})
-    planned = PlannedTraffic(changed.intact, by_pair, tunnels)
+    planned = PlannedTraffic(changed.intact, by_pair, tunnels, liveness)
     doing("Trying every failure")
-    for outage in link_outages(topology) + node_outages(topology):
+    for outage in outages_of(topology, KINDS) if outages is None else outages:
         for each in {igp, changed}:
             each.fail(outage.links)
         before, after = unplanned.during(igp), planned.during(changed)
@@ -62,13 +75,12 @@ def single_failures(
         failures.append(
             Failure(
                 outage,
-                topology.mlu(before.loads.max(axis=1)),
-                topology.mlu(after.loads.max(axis=1)),
                 after.broken,
                 cut_off,
                 float(by_pair[tuple(cut_off.T)].sum(axis=0).max()),
                 lost,
                 float(np.max(sum(by_pair[pair] * after.dropping[pair] for pair in lost))),
+                *(each.loads.max(axis=1) / outage.capacities(topology) for each in (after, before)),
             )
         )
     return failures

@@ -1,0 +1,55 @@
+"""Which failures count: the kinds of `--fail`, and the user's own scenarios."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from enero.inputs.build.maintenance import outages_named
+from enero.network.outages import KINDS, Outage, outages_of
+from enero.network.topology import Topology
+from enero.support.errors import InputError, Limit, suggestion
+
+ScenariosSource = dict[str, Any] | str | os.PathLike[str]
+_SCENARIOS = Limit(5000, "scenarios", "Keep the likeliest")
+_ALSO = {"srlg": "risk", "bundle": "member", "router": "node"}
+
+
+def chosen_outages(
+    topology: Topology, fail: str | Sequence[str] | None, scenarios: ScenariosSource | None
+) -> list[Outage]:
+    """Of every kind, unless `fail` names some. Scenarios that are given always count."""
+    words = ",".join([fail] if isinstance(fail, str) else map(str, fail or KINDS)).split(",")
+    kinds = [_ALSO.get(x, x) for x in (word.strip().lower().removesuffix("s") for word in words)]
+    for kind in (kind for kind in kinds if kind not in KINDS):
+        hint = suggestion(kind, KINDS) or f" Give some of {','.join(KINDS)}."
+        raise InputError(f"--fail: There is no kind of failure {kind!r:.60}.{hint}")
+    outages = outages_of(topology, kinds)
+    outages += [] if scenarios is None else _scenarios(scenarios, topology)
+    if not outages:
+        raise InputError(
+            "--fail: The network has no such failure. Groups need a column 'SRLG', members a "
+            "column 'bundle', and scenarios --scenarios."
+        )
+    return outages
+
+
+def _scenarios(source: ScenariosSource, topology: Topology) -> list[Outage]:
+    from enero.inputs.files.yaml_tree import parse_yaml, read_yaml
+
+    if isinstance(source, str | os.PathLike):
+        document = read_yaml(Path(source))
+    else:
+        document = parse_yaml(json.dumps(source, ensure_ascii=False, default=str), "scenarios")
+    _SCENARIOS.check(len(entries := document.entries()), document.place)
+    # A scenario may name what --down has taken out already.
+    whole, outages = topology.intact, []
+    left = {number: link for link, number in enumerate(topology.link_numbers)}
+    for name, entry in entries.items():
+        parts = [x for each in entry.values(lambda x: outages_named(whole, x, "Its")) for x in each]
+        numbers = {whole.link_numbers[link] for part in parts for link in part.links}
+        nodes = sorted({part.nodes[0] for part in parts if part.kind == "node"})
+        links = sorted(left[number] for number in numbers & left.keys())
+        outages.append(Outage(tuple(nodes), tuple(links), "scenario", name or "unnamed"))
+    return outages
