@@ -17,9 +17,11 @@ from enero.cli.optimize import optimize
 from enero.cli.registry import models, remake, rollback
 from enero.cli.replay import replay
 from enero.cli.review import failures, report
+from enero.cli.rollout import rollout
 from enero.cli.servers import schedule, ui
 from enero.cli.sweep import sweep
 from enero.cli.warm_up import warm_up
+from enero.cli.what_if import what_if
 from enero.support.errors import InputError, without_secrets
 
 app = typer.Typer(
@@ -34,9 +36,11 @@ for command in (
     inspect,
     estimate,
     failures,
+    what_if,
     replay,
     report,
     export,
+    rollout,
     evaluate,
     adapt,
     import_model,

@@ -1,5 +1,6 @@
 """`enero failures` and `enero report`."""
 
+import hashlib
 import json
 from dataclasses import replace
 from pathlib import Path
@@ -99,7 +100,7 @@ def report(
     liveness: options.Liveness = False,
     reading: Reading = AS_WRITTEN,
 ) -> None:
-    """Write a plan as one HTML page: maps before and after, tunnels, links and failures."""
+    """Write a plan as one HTML page: a summary to sign, maps, tunnels, links and failures."""
     with showing_progress():
         start_kernels()
         from enero.bounds.lower_bound import checked_bound, series_bound
@@ -115,10 +116,21 @@ def report(
         bound, doubts = checked_bound(bound, review.mlu("after"))
         review = replace(review, warnings=(*review.warnings, *doubts))
         title = f"{Path(plan).name} on {Path(topology).name}"
-        files = {output: report_page(review, title, bound).encode(errors="replace")}
+        named = {"Topology": topology, "Traffic": traffic, "Plan": plan, "Scenarios": scenarios}
+        inputs = [f"{role}: {_described(name)}" for role, name in named.items() if name]
+        inputs += [f"Also read: {_described(name)}" for name in reading.files]
+        files = {output: report_page(review, title, bound, inputs).encode(errors="replace")}
     show_notes(review.warnings)
     if csv:
         files |= {csv / name: data for name, data in csv_files(review).items()}
     for path, data in files.items():
         save(path, data, (topology, traffic, plan))
         echo(f"Wrote {path}")
+
+
+def _described(name: str) -> str:
+    """A digest lets a reviewer tell that a file is still the one that was signed."""
+    if not (path := Path(name)).is_file():
+        return path.name or name
+    with path.open("rb") as file:
+        return f"{path.name} (SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:12]}…)"

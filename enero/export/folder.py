@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from enero.export.vendors import METRICS, REMOVALS, SIGNATURE
+from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, RUNBOOK, SIGNATURE
 from enero.support.errors import InputError
 from enero.support.stored import write_bytes
 
@@ -15,7 +15,7 @@ def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:
     contents = {name: text.encode() for name, text in files.items()}
     earlier = {
         path.relative_to(folder): path.read_bytes()
-        for place in ("", REMOVALS, METRICS, f"{REMOVALS}/{METRICS}")
+        for place in ("", BACK, REMOVALS, METRICS, f"{REMOVALS}/{METRICS}")
         for path in (folder / place).glob("*")
         if _is_exported(path)
     }
@@ -52,7 +52,8 @@ def write_folder(folder: Path, files: dict[Path, str]) -> list[str]:
 
 
 def _head_ends(files: dict[Path, bytes]) -> set[str]:
-    return {name.stem for name in files if METRICS not in name.parent.parts}
+    names = (x for x in files if METRICS not in x.parent.parts and x.name != RUNBOOK)
+    return {name.stem for name in names if LIVENESS not in name.suffixes}
 
 
 def _is_exported(path: Path) -> bool:
@@ -60,3 +61,12 @@ def _is_exported(path: Path) -> bool:
         return False
     with path.open("rb") as file:
         return SIGNATURE.encode() in file.read(200)
+
+
+def write_new_folder(folder: Path, files: dict[Path, str]) -> None:
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(
+            f"{folder}: It exists, and enero will not overwrite it. Give a new folder."
+        )
+    for name, text in files.items():
+        write_bytes(folder / name, text.encode())

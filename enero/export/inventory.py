@@ -1,8 +1,7 @@
 """The inventory: what routers need that a plan does not know."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from ipaddress import IPv4Address, IPv4Network
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,11 @@ from enero.inputs.files.yaml_tree import Located, read_yaml
 from enero.support.errors import InputError
 from enero.support.stored import check_format
 
-FORMAT = 3  # 2 adds the keys for metric changes, and 3 adjacency_sids and addresses
+FORMAT = 3  # 2 adds the keys for metric changes, and 3 those for links, IPv6 and S-BFD
 LAST_LABEL = 2**20 - 1
+# With a 6 at its end, each of these is for IPv6 beside IPv4.
+_BY_FAMILY = ("loopback", "sid_index", "bgp_neighbors", "import_policy", "free_sequence")
+_FIRST_DISCRIMINATOR = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -22,13 +24,13 @@ class Router:
 
     label: str
     place: str
-    loopback: IPv4Address | None = None
+    loopback: values.Address | None = None
     sid_index: int | None = None
-    prefixes: tuple[IPv4Network, ...] = ()
+    prefixes: tuple[values.Prefix, ...] = ()
     srgb: range | None = None
     color: int | None = None
     bgp_as: int | None = None
-    bgp_neighbors: tuple[IPv4Address | str, ...] | None = None
+    bgp_neighbors: tuple[values.Address | str, ...] | None = None
     import_policy: str | None = None
     free_sequence: int | None = None
     igp: str | None = None
@@ -37,11 +39,36 @@ class Router:
     ospf_area: str | None = None
     interfaces: dict[str, str] = field(default_factory=dict)  # by where each leads
     adjacency_sids: dict[str, int] = field(default_factory=dict)  # labels, likewise
-    addresses: dict[str, IPv4Address] = field(default_factory=dict)  # of those interfaces
+    addresses: dict[str, values.Address] = field(default_factory=dict)  # of those interfaces
+    sbfd_interval: int = 100  # ms
+    ipv6: dict[str, Any] = field(default_factory=dict)  # the keys that end in 6, without it
+    suffix: str = ""  # 6, where those stand in for the usual ones
+    discriminator: int = 0  # by which it answers S-BFD
+
+    def in_family(self, suffix: str) -> "Router":
+        if not suffix:
+            return self
+        own: dict[str, Any] = dict.fromkeys(_BY_FAMILY) | self.ipv6
+        return replace(self, suffix=suffix, **own)
+
+    def endpoints(self) -> list["Router"]:
+        """One for each of its loopbacks, with the prefixes of that family."""
+        found = []
+        for each in (self, *[self.in_family("6")] * ("loopback" in self.ipv6)):
+            each.require("loopback", "sid_index", "color")
+            assert each.loopback is not None
+            own = tuple(x for x in self.prefixes if x.version == each.loopback.version)
+            found += [replace(each, prefixes=own)] * bool(own or not self.prefixes)
+        if sum(len(each.prefixes) for each in found) < len(self.prefixes):
+            raise InputError(
+                f"{self.place}: A prefix has no loopback of its family. Give 'loopback6' too."
+            )
+        return found
 
     def require(self, *keys: str) -> None:
         if blank := [key for key in keys if getattr(self, key) is None]:
             where = ", here or at the top for every node" if SHARED_KEYS.keys() & blank else ""
+            blank = [key + self.suffix * (key in _BY_FAMILY) for key in blank]
             raise InputError(f"{self.place}: Nothing gives {', '.join(blank)}. Fill it in{where}.")
 
     def adjacency_sid(self, link: str) -> int:
@@ -103,10 +130,14 @@ SHARED_KEYS: dict[str, Callable[[Located], Any]] = {
     "igp_instance": lambda entry: entry.value(values.name),
     "isis_level": lambda entry: entry.value(values.number(1, 2)),
     "ospf_area": lambda entry: entry.value(values.area),
+    "sbfd_interval": lambda entry: entry.value(values.number(50, 30_000)),
 }
+SHARED_KEYS |= {f"{key}6": SHARED_KEYS[key] for key in _BY_FAMILY if key in SHARED_KEYS}
 NODE_KEYS: dict[str, Callable[[Located], Any]] = {
     "loopback": lambda entry: entry.value(values.address),
     "sid_index": lambda entry: entry.value(values.number(0, LAST_LABEL)),
+    "loopback6": lambda entry: entry.value(values.address6),
+    "sid_index6": lambda entry: entry.value(values.number(0, LAST_LABEL)),
     "prefixes": lambda entry: entry.values(values.prefix),
     "interfaces": lambda entry: _by_link(entry, values.interface_name, "interface"),
     "adjacency_sids": lambda entry: _by_link(entry, values.number(16, LAST_LABEL), "label"),
@@ -128,11 +159,17 @@ def read_inventory(path: Path) -> Inventory:
     top = document.entries(["format", *SHARED_KEYS, "nodes"])
     shared = _filled(top)
     routers = {
-        label: Router(label, entry.place, **shared | _filled(entry.entries(NODE_KEYS)))
+        label: _router(label, entry.place, shared | _filled(entry.entries(NODE_KEYS)))
         for label, entry in (top["nodes"].entries() if "nodes" in top else {}).items()
     }
     _refuse_clashes(list(routers.values()))
     return Inventory(path, routers)
+
+
+def _router(label: str, place: str, keys: dict[str, Any]) -> Router:
+    ipv6 = {key: keys.pop(f"{key}6") for key in _BY_FAMILY if f"{key}6" in keys}
+    discriminator = _FIRST_DISCRIMINATOR + keys.get("sid_index", 0)
+    return Router(label, place, **keys, ipv6=ipv6, discriminator=discriminator)
 
 
 def _filled(entries: dict[str, Located]) -> dict[str, Any]:
@@ -145,7 +182,13 @@ def _filled(entries: dict[str, Located]) -> dict[str, Any]:
 
 def _refuse_clashes(routers: list[Router]) -> None:
     owners: dict[tuple[str, object], Router] = {}
-    for router in routers:
+    versions = {x.loopback.version: x for x in routers if x.loopback}
+    if 6 in versions and (4 in versions or any(x.ipv6 for x in routers)):
+        raise InputError(
+            f"{versions[6].place}: Its loopback is IPv6, and the network has IPv4 too. Give the "
+            "IPv4 address as 'loopback', and this one as 'loopback6'."
+        )
+    for router in (each.in_family(suffix) for each in routers for suffix in ("", "6")):
         if router.srgb and router.sid_index:
             router.sid_label(router)
         for key, value in (("loopback", router.loopback), ("sid_index", router.sid_index)):
@@ -155,8 +198,10 @@ def _refuse_clashes(routers: list[Router]) -> None:
                     "Give each node its own."
                 )
     prefixes = [(prefix, router) for router in routers for prefix in router.prefixes]
-    for (wide, owner), (narrow, router) in pairwise(sorted(prefixes, key=lambda pair: pair[0])):
-        if wide.overlaps(narrow):
+    for (wide, owner), (narrow, router) in pairwise(
+        sorted(prefixes, key=lambda pair: (pair[0].version, pair[0]))
+    ):
+        if wide.version == narrow.version and wide.overlaps(narrow):
             raise InputError(
                 f"{router.place}: The prefix {narrow} overlaps {wide} of {owner.label!r}. "
                 "Keep one, or leave 'prefixes' out to steer by BGP next hop alone."

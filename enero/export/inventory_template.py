@@ -31,6 +31,7 @@ free_sequence:  # FRR only: an unused number below the first entry of that route
 """
 ABOVE_NODES = """
 # Without prefixes, a tunnel carries every BGP route whose next hop is its destination's loopback.
+# For IPv6 beside IPv4, add loopback6, sid_index6, and the BGP keys above with a 6 at their end.
 # The nodes that this plan needs come first ({} of them). The others may stay blank.
 """
 FOR_METRICS = """

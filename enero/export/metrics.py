@@ -2,11 +2,11 @@
 
 from collections import Counter
 from dataclasses import dataclass
-from ipaddress import IPv4Address
 from math import isnan, nan
 
 from enero.export.inventory import Inventory, Router
 from enero.export.policies import ascii_words, comment, link_key, require_listed
+from enero.export.values import Address
 from enero.inputs.plans import StoredPlan
 from enero.network.plan import MetricChange, Step
 from enero.support.errors import InputError
@@ -22,7 +22,7 @@ class Setting:
     change: MetricChange
     router: Router
     interface: str
-    address: IPv4Address | None
+    address: Address | None
 
     @property
     def file_stem(self) -> str:

@@ -5,10 +5,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from dataclasses import dataclass, field
-from ipaddress import IPv4Network
+from ipaddress import ip_network
 from urllib.parse import quote
 
 from enero.export.inventory import Inventory, Router
+from enero.export.values import Prefix
 from enero.inputs.plans import StoredPlan
 from enero.network.plan import Tunnel
 from enero.support.errors import InputError, suggestion
@@ -37,14 +38,21 @@ class Policy:
     # The lists and indexes that the deployed policy has, and this one has not.
     old_lists: tuple[str, ...] = ()
     old_indexes: tuple[int, ...] = ()
+    has_liveness: bool = False
+    had_liveness: bool = False
+
+    @property
+    def depth(self) -> int:
+        return max(len(each.labels) for each in self.lists)
 
     @property
     def name(self) -> str:
         return policy_name(self.destination)
 
     @property
-    def prefixes(self) -> tuple[IPv4Network, ...]:
-        return self.destination.prefixes or (IPv4Network("0.0.0.0/0"),)
+    def prefixes(self) -> tuple[Prefix, ...]:
+        is_ipv6 = ":" in str(self.destination.loopback)
+        return self.destination.prefixes or (ip_network("::/0" if is_ipv6 else "0.0.0.0/0"),)
 
 
 @dataclass(frozen=True)
@@ -54,8 +62,11 @@ class HeadEnd:
     retired: list[Policy] = field(default_factory=list)
 
 
-def head_ends(plan: StoredPlan, inventory: Inventory) -> list[HeadEnd]:
-    """In the order of the labels, so that two exports differ only where their plans do."""
+def head_ends(plan: StoredPlan, inventory: Inventory, liveness: bool = False) -> list[HeadEnd]:
+    """In the order of the labels, so that two exports differ only where their plans do.
+
+    With `liveness`, a policy gets S-BFD if it has a segment that its head-end cannot check.
+    """
     require_listed(needed_nodes(plan), inventory)
     routers = inventory.routers
     for label in needed_nodes(plan):
@@ -63,18 +74,19 @@ def head_ends(plan: StoredPlan, inventory: Inventory) -> list[HeadEnd]:
     heads = {x.source: HeadEnd(routers[x.source]) for x in plan.tunnels + plan.removed}
     earlier = _by_demand(plan.deployed.tunnels if plan.deployed else plan.removed)
     for (source, destination), paths in _by_demand(plan.tunnels + plan.removed).items():
-        routers[destination].require("loopback", "color")
         old = earlier.get((source, destination), [])
-        names = _list_names(routers[destination], len(old))
-        if paths[0] in plan.removed:
-            heads[source].retired.append(Policy(routers[destination], old_lists=names))
-            continue
-        lists = _segment_lists(paths, plan, routers)
-        most = max((2 * len(each.via) for each in old), default=0)
-        stale = tuple(x for x in MIDPOINT_INDEXES[1 : max(most, 2)] if x not in lists[0].segments)
-        heads[source].policies.append(
-            Policy(routers[destination], lists, names[len(lists) :], stale)
-        )
+        has, had = (liveness and any(_hops(x, plan)[2:] for x in own) for own in (paths, old))
+        for endpoint in routers[destination].endpoints():
+            names = _list_names(endpoint, len(old))
+            if paths[0] in plan.removed:
+                heads[source].retired.append(Policy(endpoint, old_lists=names, had_liveness=had))
+                continue
+            lists = _segment_lists(paths, plan, routers | {destination: endpoint})
+            most = max((2 * len(each.via) for each in old), default=0)
+            indexes = MIDPOINT_INDEXES[1 : max(most, 2)]
+            stale = tuple(x for x in indexes if x not in lists[0].segments)
+            policy = Policy(endpoint, lists, names[len(lists) :], stale, has, had)
+            heads[source].policies.append(policy)
     return [heads[label] for label in sorted(heads)]
 
 
@@ -160,10 +172,16 @@ def export_notes(plan: StoredPlan, heads: list[HeadEnd]) -> list[str]:
             f"{', '.join(map(repr, partly[:10]))}{' and more' * (len(partly) > 10)}. Loads will "
             "differ from the plan's, unless these prefixes carry all the traffic that was planned."
         )
-    if count := sum(len(each.via) > 1 for policy in policies for each in policy.lists):
+    if count := sum(x.depth > 2 and not x.has_liveness for x in policies):
         notes.append(
-            f"Tunnels with two midpoints or more: {count}. Each loses its traffic while a later "
-            "midpoint is down; `enero failures` shows how much. --max-midpoints 1 avoids them."
+            f"Tunnels with two midpoints or more, and no S-BFD: {count}. Each loses its traffic "
+            "while a later midpoint is down; `enero failures` names those failures. "
+            "--max-midpoints 1 avoids them."
+        )
+    if count := sum(policy.has_liveness for policy in policies):
+        notes.append(
+            f"Policies with S-BFD: {count}. Each stays down until its destination has loaded its "
+            ".sbfd file. --no-liveness leaves S-BFD out."
         )
     if count := len(adjacency_keys(plan)):
         notes.append(

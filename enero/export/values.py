@@ -2,11 +2,22 @@
 
 import re
 from collections.abc import Callable
-from ipaddress import IPv4Address, IPv4Interface, IPv4Network
+from contextlib import suppress
+from ipaddress import (
+    IPv4Address,
+    IPv4Interface,
+    IPv4Network,
+    IPv6Address,
+    IPv6Interface,
+    IPv6Network,
+    ip_interface,
+)
 
 from enero.support.errors import InputError
 
 NO_POLICY = "none"
+Address = IPv4Address | IPv6Address
+Prefix = IPv4Network | IPv6Network
 
 
 def number(least: int, most: int) -> Callable[[str], int]:
@@ -18,16 +29,24 @@ def number(least: int, most: int) -> Callable[[str], int]:
     return parse
 
 
-def address(text: str) -> IPv4Address:
+def address(text: str) -> Address:
     interface = _interface(text, "address", "192.0.2.1")
     host = interface.ip
     special = host.is_unspecified or host.is_loopback or host.is_multicast or host.is_reserved
-    if special or interface.network.prefixlen < 32:
-        raise InputError(f"{text!r} is not one router's address. Give a routable /32.")
+    if special or interface.network.prefixlen < host.max_prefixlen:
+        raise InputError(
+            f"{text!r} is not one router's address. Give a routable /{host.max_prefixlen}."
+        )
     return host
 
 
-def prefix(text: str) -> IPv4Network:
+def address6(text: str) -> Address:
+    if (host := address(text)).version != 6:
+        raise InputError(f"{text!r} is IPv4. Give an IPv6 address, such as 2001:db8::1.")
+    return host
+
+
+def prefix(text: str) -> Prefix:
     interface = _interface(text, "prefix", "198.51.100.0/24")
     if "/" not in text:
         raise InputError(f"{text!r} has no length. Add one, such as /24.")
@@ -36,7 +55,7 @@ def prefix(text: str) -> IPv4Network:
     return interface.network
 
 
-def neighbor(text: str) -> IPv4Address | str:
+def neighbor(text: str) -> Address | str:
     """An address, or the name of a group."""
     return address(text) if re.fullmatch("[0-9./]+|.*:.*", text) else name(text)
 
@@ -77,9 +96,8 @@ def name(text: str) -> str:
     return text
 
 
-def _interface(text: str, kind: str, example: str) -> IPv4Interface:
-    try:
-        return IPv4Interface(text)
-    except ValueError:
-        cause = "is IPv6, which enero does not export" if ":" in text else "is malformed"
-        raise InputError(f"{text!r} {cause}. Give an IPv4 {kind}, such as {example}.") from None
+def _interface(text: str, kind: str, example: str) -> IPv4Interface | IPv6Interface:
+    with suppress(ValueError):
+        if "%" not in text:  # the zone of an IPv6 address may be any text
+            return ip_interface(text)
+    raise InputError(f"{text!r} is malformed. Give an IP {kind}, such as {example}.")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from ipaddress import IPv4Address
 from pathlib import Path
 from textwrap import wrap
 
@@ -14,24 +13,25 @@ from enero.export.policies import HeadEnd, Policy, comment, file_stem
 from enero.export.values import NO_POLICY
 from enero.support.errors import InputError, suggestion
 
-REMOVALS, METRICS = "remove", "metrics"
+REMOVALS, METRICS, BACK = "remove", "metrics", "back"
+LIVENESS, RUNBOOK = ".sbfd", "rollout.txt"
 SIGNATURE = "Written by enero export"
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("enero.export"),
     undefined=StrictUndefined,
     trim_blocks=True,
     keep_trailing_newline=True,
 )
-_TEMPLATES.filters["comment"] = comment
-_TEMPLATES.tests["address"] = lambda neighbor: isinstance(neighbor, IPv4Address)
+TEMPLATES.filters["comment"] = comment
+TEMPLATES.tests["address"] = lambda neighbor: not isinstance(neighbor, str)
 
 
 @dataclass(frozen=True)
 class Vendor:
-    """The templates `apply` and `remove` get `router`, `existing` (its import policy, if any), and
-    the lists `policies` to configure and `gone` to take out. `metric` gets `router`, `interface`
-    and `metric`."""
+    """The templates `apply` and `remove` get `router`, `existing` (its import policy, if any), the
+    lists `policies` to configure and `gone` to take out, and the names of one address family.
+    `metric` gets `router`, `interface` and `metric`."""
 
     name: str
     suffix: str
@@ -41,6 +41,7 @@ class Vendor:
     caution: str  # printed, and written at the top of each head-end's file
     translates_first_label: bool = True  # into the SRGB of the next hop
     has_weights: bool = True  # for several segment lists in one policy
+    has_liveness: bool = True  # S-BFD for a policy
 
     @property
     def is_untried(self) -> bool:
@@ -60,7 +61,6 @@ class Vendor:
         """`alert` goes into the heading of each file that adds tunnels."""
         files = {}
         for head in heads:
-            self.check_bgp(head.router)
             for policy in (x for x in head.policies if x.lists[1:] and not self.has_weights):
                 raise InputError(
                     f"The plan splits the demand from {head.router.label!r} to "
@@ -68,14 +68,40 @@ class Vendor:
                     "policy. Plan without --max-paths, or export for another vendor."
                 )
             name = file_stem(head.router) + self.suffix
-            removal = self._render("remove", head.router, [], head.policies or head.retired)
-            files[Path(REMOVALS, name)] = removal
-            files[Path(name)] = (
-                self._render("apply", head.router, head.policies, head.retired, alert)
-                if head.policies
-                else removal
-            )
+            added = removed = ""
+            for suffix in ("", "6"):
+                policies, retired = (
+                    [x for x in own if x.destination.suffix == suffix]
+                    for own in (head.policies, head.retired)
+                )
+                if policies or retired:
+                    self.check_bgp(router := head.router.in_family(suffix))
+                    removed += (removal := self._render("remove", router, [], policies or retired))
+                    added += (
+                        self._render("apply", router, policies, retired) if policies else removal
+                    )
+            lines = wrap(alert, 90) + wrap(self.caution, 90) if head.policies else []
+            files[Path(REMOVALS, name)] = self._heading(head.router, []) + removed
+            files[Path(name)] = self._heading(head.router, lines) + added
         return files
+
+    def responders(self, heads: list[HeadEnd]) -> dict[Path, str]:
+        """For the destinations, which must answer S-BFD."""
+        ends = [x.destination for head in heads for x in head.policies if x.has_liveness]
+        files = {}
+        # A router has one discriminator, and so one file, whatever its loopbacks.
+        for router in {x.label: x for x in sorted(ends, key=lambda x: not x.suffix)}.values():
+            template = TEMPLATES.get_template(f"{self.name}.responder.j2")
+            for folder in ("", REMOVALS):
+                body = template.render(router=router, is_removal=bool(folder))
+                name = file_stem(router) + LIVENESS + self.suffix
+                files[Path(folder, name)] = self._heading(router, []) + body
+        return files
+
+    def checks(self, router: Router, policies: list[Policy], interface: str = "") -> list[str]:
+        """Commands that show whether those policies, or that interface's metric, are in force."""
+        template = TEMPLATES.get_template(f"{self.name}.check.j2")
+        return template.render(router=router, policies=policies, interface=interface).splitlines()
 
     def metric_files(
         self, settings: list[Setting], order: list[str], alert: str
@@ -94,7 +120,7 @@ class Vendor:
                 check = (
                     f"First check that the metric towards {comment(change.destination)} is {now}."
                 )
-                body = _TEMPLATES.get_template(f"{self.name}.metric.j2").render(
+                body = TEMPLATES.get_template(f"{self.name}.metric.j2").render(
                     router=router, interface=setting.interface, metric=metric
                 )
                 own = [f"The interface must have {setting.address}."] * bool(setting.address)
@@ -106,17 +132,17 @@ class Vendor:
         first = f"{SIGNATURE} for {comment(router.label)}."
         return "".join(f"{self.remark} {line}\n" for line in [first, *lines])
 
-    def _render(
-        self, job: str, router: Router, policies: list[Policy], gone: list[Policy], alert: str = ""
-    ) -> str:
-        body = _TEMPLATES.get_template(f"{self.name}.{job}.j2").render(
+    def _render(self, job: str, router: Router, policies: list[Policy], gone: list[Policy]) -> str:
+        version = 6 if ":" in str((policies or gone)[0].destination.loopback) else 4
+        return TEMPLATES.get_template(f"{self.name}.{job}.j2").render(
             router=router,
             existing=None if router.import_policy == NO_POLICY else router.import_policy,
             policies=policies,
             gone=gone,
+            own=f"enero{router.suffix}",
+            version=version,
+            ip="ipv6" if version == 6 else "ip",
         )
-        lines = wrap(alert, 90) + wrap(self.caution, 90) if policies else []
-        return self._heading(router, lines) + body
 
 
 def _check_frr(router: Router) -> None:
@@ -125,6 +151,12 @@ def _check_frr(router: Router) -> None:
         router.require("bgp_as", "bgp_neighbors")
     else:
         router.require("free_sequence")
+        other = [router.ipv6.get(key) for key in ("import_policy", "free_sequence")]
+        if not router.suffix and other == [router.import_policy, router.free_sequence]:
+            raise InputError(
+                f"{router.place}: IPv4 and IPv6 share a route-map. Give free_sequence6 a number of "
+                "its own."
+            )
 
 
 def _check_iosxr(router: Router) -> None:
@@ -134,7 +166,7 @@ def _check_iosxr(router: Router) -> None:
 def _check_junos(router: Router) -> None:
     router.require("import_policy", "bgp_neighbors")
     for neighbor in router.bgp_neighbors or ():
-        if isinstance(neighbor, IPv4Address):
+        if not isinstance(neighbor, str):
             raise InputError(
                 f"{router.place}: Its bgp_neighbors has the address {neighbor}, but Junos reaches "
                 "a neighbour through its group. Give the group's name."
@@ -162,6 +194,7 @@ VENDORS = {
         _FRR_FALLBACK,
         translates_first_label=False,
         has_weights=False,
+        has_liveness=False,
     ),
     "iosxr": Vendor(
         "iosxr",

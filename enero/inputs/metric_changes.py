@@ -70,6 +70,22 @@ class StoredMetrics:
                     metrics[link] = change.after
         return {link: new for link, new in metrics.items() if new != topology.weights[link]}, notes
 
+    def links_of(
+        self, changes: tuple[MetricChange, ...], topology: Topology
+    ) -> dict[MetricChange, int]:
+        """Each change's link, unless that is down, gone or drained."""
+        whole, found = topology.intact, {}
+        places = {number: link for link, number in enumerate(topology.link_numbers)}
+        for change in changes:
+            known = {change.before, change.after}
+            known |= {x.before for x in self.changes if x.link == change.link}
+            link = self._find_link(change, known, whole)
+            if link is None or (whole.costed_out[link] and whole.weights[link] not in known):
+                continue
+            if whole.link_numbers[link] in places:
+                found[change] = places[whole.link_numbers[link]]
+        return found
+
     def on_links_that_are_down(self, topology: Topology, routing: str) -> tuple[MetricChange, ...]:
         """The routers keep these, so the next plan must too."""
         if not (maintenance := topology.maintenance):

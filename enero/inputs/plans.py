@@ -27,8 +27,6 @@ from enero.network.tunnels import Pair, Tunnels, Via, joined
 from enero.support.errors import InputError, errors_at
 from enero.support.stored import check_format, read_json
 
-PlanSource = Plan | dict[str, Any] | str | os.PathLike[str]
-
 
 @dataclass(frozen=True)
 class StoredPlan:
@@ -86,8 +84,13 @@ class StoredPlan:
         return {pair: route for pair, route in routes.items() if route}, gone
 
 
+PlanSource = Plan | StoredPlan | dict[str, Any] | str | os.PathLike[str]
+
+
 def read_plan(source: PlanSource) -> StoredPlan:
     """Only `format` and `tunnels` are needed, so deployed tunnels can be written by hand."""
+    if isinstance(source, StoredPlan):
+        return source
     if isinstance(source, str | os.PathLike):
         place, plan = os.fspath(source), read_json(Path(source), "plan", FORMAT)
     else:

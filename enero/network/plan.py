@@ -19,9 +19,7 @@ KEYS_OF_FORMAT_2 = ("metric_changes", "rollout")
 # These are left out of the JSON where they have nothing to say.
 _OPTIONAL: dict[str, object] = {
     "share": 1.0,
-    **dict.fromkeys(
-        ("delay_before", "delay_after", "mlu_deployed", "deployed", "estimate")
-    ),
+    **dict.fromkeys(("delay_before", "delay_after", "mlu_deployed", "deployed", "estimate")),
     **dict.fromkeys(("down", "advice", "unsurvivable", "above_target"), ()),
 }
 

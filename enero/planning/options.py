@@ -119,6 +119,13 @@ class Options:
         """The utilisation that a link should not pass."""
         return float(self.target_mlu or 1.0)
 
+    def with_intact_goal(self) -> "Options":
+        """Unless another goal is given, a failure target wants the fewest tunnels that meet it."""
+        goals = self.target_mlu, self.gap, self.max_tunnels
+        if self.failure_target and goals == (None, None, None):
+            return replace(self, target_mlu=min(self.failure_target, 1.0))
+        return self
+
     def goal(self, bound: float) -> float:
         """The MLU at which to stop lowering it."""
         usual = _USUAL_GAP if self.max_tunnels is None else _GAP_WITHIN_A_BUDGET

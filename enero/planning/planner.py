@@ -170,7 +170,7 @@ class Planner:
         with watch.timing("read"):
             series = as_series(traffic, topology, self._reading)
             stored = None if options.from_plan is None else read_plan(options.from_plan)
-        options = options.for_matrices(len(series.volumes))
+        options = options.for_matrices(len(series.volumes)).with_intact_goal()
         is_plain = len(series.volumes) == 1 and not (
             options.has_failures or options.max_metric_changes
         )

@@ -1,12 +1,11 @@
 """An order for a plan's changes in which no step on the way is worse than the start."""
 
-import heapq
 from functools import cache
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
+from enero.network.ordering import safest_order
 from enero.network.plan import Step, named_metrics
 from enero.network.rerouting import ShortestPaths
 from enero.network.topology import Metrics
@@ -15,17 +14,12 @@ from enero.planning.job import Job
 from enero.search.metrics.limits import MetricLimits
 from enero.search.stopping import Deadline
 
-_MOST_STATES = 2000
-
 
 class Strain(NamedTuple):
     """Of one state on the way, or the worst of several."""
 
     breaks_guard: bool
     mlu: float
-
-    def worst(self, other: "Strain") -> "Strain":
-        return Strain(self.breaks_guard or other.breaks_guard, max(self.mlu, other.mlu))
 
 
 class Rollout:
@@ -53,22 +47,7 @@ class Rollout:
 
         # A plan that was asked for fewer tunnels may end higher than it starts.
         allowed = Strain(False, max(self._start, after(everything).mlu) * (1 + 1e-9))
-        # Best first: the lowest peak, and then the most steps. A state is measured when it is next.
-        best: tuple[int, ...] = ()
-        queue, seen, turns = [(allowed, 0, 0, best)], set[frozenset[int]](), count(1)
-        while len(best) < len(steps) and len(seen) < _MOST_STATES and deadline.seconds_left():
-            peak, depth, turn, path = heapq.heappop(queue)
-            if (done := frozenset(path)) in seen:
-                continue
-            if path and (worst := peak.worst(after(done))) != peak:
-                heapq.heappush(queue, (worst, depth, turn, path))
-                continue
-            seen.add(done)
-            best = max(best, path, key=len)
-            for step in sorted(everything - done):
-                heapq.heappush(queue, (peak, depth - 1, next(turns), (*path, step)))
-
-        order = [*best, *sorted(everything.difference(best))]
+        order = safest_order(len(steps), after, allowed, lambda: not deadline.seconds_left())
         strains = [after(frozenset(order[: at + 1])) for at in range(len(order))]
         rollout = tuple(
             Step(named_metrics(self._topology, steps[step]), strain.mlu)

@@ -234,7 +234,7 @@ class TunnelPlanner:
     def _solve_scenarios(
         self, problem: Problem, metrics: Metrics, start: Moves | None, work: float | None
     ) -> Outcome:
-        from enero.search.robust import PROTECTED, robust_search
+        from enero.search.robust import PROTECTED, robust_search, search_for_target
         from enero.search.scenarios import OutOfTimeError
 
         options = self.job.options
@@ -246,7 +246,8 @@ class TunnelPlanner:
                 tunnels = _kept(problem)
                 peaks = scenarios.measure(tunnels)
             else:
-                routes, peaks = robust_search(problem, scenarios, worst, start, work)
+                solver = search_for_target if options.failure_target else robust_search
+                routes, peaks = solver(problem, scenarios, worst, start, work)
                 tunnels = problem.instance.tunnels(routes)
         except OutOfTimeError:
             unchanged = problem.instance.tunnels(problem.deployed[: problem.max_tunnels])

@@ -8,9 +8,8 @@ import numpy as np
 from enero.network.paths import PathTable
 from enero.network.topology import Topology
 
-WIDTH, _MARGIN = 800.0, 60.0
+WIDTH, _MARGIN = 800.0, 45.0
 _ROUNDS = 150
-_LETTER = 10.0
 _APART = 10.0  # between nodes on one spot, and about twice that between parallel links
 
 
@@ -32,16 +31,11 @@ def node_positions(topology: Topology) -> tuple[np.ndarray, float, int]:
     return points, float(points[:, 1].max() + _MARGIN), int(known.sum())
 
 
-def readable_labels(labels: list[str], points: np.ndarray) -> list[bool]:
-    """Which labels to show at all times, so that none covers another."""
-    widths = np.array([_LETTER * len(label) for label in labels])
-    shown = np.zeros(len(labels), bool)
-    for node, point in enumerate(points):
-        across, down = np.abs(points - point).T
-        shown[node] = not (
-            shown & (2 * across < widths + widths[node]) & (down < 2 * _LETTER)
-        ).any()
-    return shown.tolist()
+def spacing(points: np.ndarray) -> float:
+    """The usual distance from a node to the nearest other."""
+    places = points @ [1, 1j]
+    nearest = [np.partition(np.abs(places - place), 1)[1] for place in places]
+    return max(float(np.median(nearest)), 1.0)
 
 
 def link_halves(topology: Topology, points: np.ndarray) -> list[str]:

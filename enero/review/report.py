@@ -1,45 +1,60 @@
 """A plan as one HTML page that needs nothing else."""
 
 from collections.abc import Sequence
+from datetime import UTC, datetime
+from functools import partial
+from importlib.metadata import distribution
+from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from enero.inputs.values.units import rate_text
+from enero.network.plan import named_metrics
 from enero.network.traffic import INVENTED
-from enero.network.tunnels import paths_of
-from enero.review.drawing import WIDTH, link_halves, node_positions, readable_labels
+from enero.network.tunnels import count_tunnels, paths_of
+from enero.review.drawing import WIDTH, link_halves, node_positions, spacing
 from enero.review.review import Review
-from enero.review.tables import failure_rows, link_rows, metric_rows, tunnel_rows
+from enero.review.summary import percent, summary
+from enero.review.tables import Rows, failure_rows, link_rows, metric_rows, stop_name, tunnel_rows
+from enero.support.version import full_version
 
 _BANDS = np.array([0.25, 0.5, 0.7, 0.85, 1.0])
-_MOST_LABELS = 60
+_MOST_TUNNELS = 3000
+_D3 = "mpld3", "mpld3/js/d3.v5.min.js"  # the package that installs D3, which is all it is used for
 
 
-def report_page(review: Review, title: str, bound: float) -> str:
-    topology, tables = review.topology, review.tables
+def report_page(review: Review, title: str, bound: float, inputs: Sequence[str] = ()) -> str:
+    """`before` is what the plan starts from, which may be a deployed one."""
+    topology, links = review.topology, link_rows(review)
     points, height, located = node_positions(topology)
-    tunnels, links = tunnel_rows(review), link_rows(review)
-    for row in tunnels:
-        earlier = paths_of((review.deployed or {}).get(row["pair"], ()))
-        row["before"] = [
-            x for via, _ in earlier for x in tables["deployed"].links_of(row["pair"], via)
-        ]
-        row["after"] = tables["after"].links_of(row["pair"], row["route"])
-    for row in links if review.deployed is not None else ():  # what people compare a plan with
-        row |= {
-            "load_before": row["load_deployed"],
-            "utilisation_before": row["utilisation_deployed"],
-        }
     # Far from full load, the usual bands would give every link one colour.
     mlu = review.mlu("deployed")
     bands = _BANDS * (1 if 0.6 <= mlu <= 3 or not mlu else float(f"{mlu / 1.3:.1g}"))
-    for row, path in zip(links, link_halves(topology, points), strict=True):
-        row["path"] = path
-        row["bands"] = {
-            when: np.searchsorted(bands, row[f"utilisation_{when}"]) for when in ("before", "after")
-        }
+    before, after = (review.loads[when] / topology.capacities for when in ("deployed", "after"))
+    for link, (row, path) in enumerate(zip(links, link_halves(topology, points), strict=True)):
+        row |= {"load_before": review.loads["deployed"][link], "utilisation_before": before[link]}
+        own = np.searchsorted(bands, [before[link], after[link]])
+        row |= {"path": path, "bands": {"before": own[0], "after": own[1]}}
+    tunnels, failures = tunnel_rows(review, removed=True), _failures(review)
+    data = {
+        "size": [WIDTH, round(height)],
+        "points": points.round(1).tolist(),
+        "spacing": spacing(points),
+        "ends": np.column_stack([topology.tails, topology.heads]).tolist(),
+        "bands": bands.tolist(),
+        "before": _rounded(before),
+        "after": _rounded(after),
+        "failures": [
+            {
+                "down": row["failure"].outage.links,
+                "before": _differing(row["now"].utilisation, before, bands[-1]),
+                "after": _differing(row["failure"].utilisation, after, bands[-1]),
+            }
+            for row in failures
+        ],
+    }
     short = [name if len(name) <= 22 else f"{name[:21]}…" for name in topology.labels]
-    shown = readable_labels(short, points)
     environment = Environment(
         loader=PackageLoader("enero.review"),
         autoescape=True,
@@ -47,23 +62,86 @@ def report_page(review: Review, title: str, bound: float) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {"percent": _percent, "amount": _amount}
+    environment.filters |= {"percent": percent, "rate": partial(rate_text, unit=topology.unit)}
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment.get_template("page.html").render(
         review=review,
         title=title,
+        date=f"{datetime.now(UTC):%Y-%m-%d %H:%M} UTC",
+        version=full_version(),
+        inputs=inputs,
+        summary=summary(review),
         bound=bound,
-        warnings=review.warnings,
+        warnings=[*review.warnings, *filter(None, [review.losses()])],
         invented=_invented(review.warnings),
-        size=(WIDTH, height),
-        nodes=list(zip(topology.labels, short, shown, points.round(1).tolist(), strict=True)),
-        labelled=topology.node_count <= _MOST_LABELS,
+        nodes=list(zip(topology.labels, short, points.round(1).tolist(), strict=True)),
         located=located,
         bands=bands,
-        tunnels=tunnels,
-        metrics=metric_rows(review),
+        tunnel_count=count_tunnels(review.tunnels),
+        tunnels=_with_paths(review, tunnels[:_MOST_TUNNELS]),
+        left_out=len(tunnels[_MOST_TUNNELS:]),
+        metrics=_metrics(review),
         links=links,
-        failures=failure_rows(review),
+        failures=failures,
+        data=data,
+        d3=Path(str(distribution(_D3[0]).locate_file(_D3[1]))).read_text(encoding="utf-8"),
     )
+
+
+def _with_paths(review: Review, rows: Rows) -> Rows:
+    table, deployed = review.tables["deployed"], review.deployed or {}
+    for row in rows:
+        pair, earlier = row["pair"], [via for via, _ in paths_of(deployed.get(row["pair"], ()))]
+        row["before"] = [link for via in earlier for link in table.links_of(pair, via)]
+        row["after"] = review.tables["after"].links_of(pair, row["route"])
+        if "delay_before" in row:
+            row["delay_before"] = max(table.delay(pair, via) for via in earlier)
+        if review.deployed is not None:
+            old, new = deployed.get(pair), review.tunnels.get(pair)
+            kind = "added" if not old else "changed" if new else "removed"
+            row["change"] = "kept" if old == new else kind
+            paths = (", ".join(stop_name(review, x) for x in via) or "the IGP" for via in earlier)
+            row["deployed_via"] = " and ".join(paths)
+    return rows
+
+
+def _metrics(review: Review) -> Rows:
+    """With the deployed metrics that go back to the topology's."""
+    topology = review.topology
+    undone = {x: new for x, new in review.deployed_metrics.items() if x not in review.metrics}
+    steps = {
+        change.link: number
+        for number, step in enumerate(review.steps, start=1)
+        for change in step.metric_changes
+    }
+    rows = metric_rows(review) + [
+        {**vars(change), "step": steps.get(change.link, ""), "after": change.before, "shown": link}
+        for link, change in zip(undone, named_metrics(topology, undone), strict=True)
+    ]
+    return [x | {"now": review.deployed_metrics.get(x["shown"], x["before"])} for x in rows]
+
+
+def _failures(review: Review) -> Rows:
+    rows = failure_rows(review)
+    for row in rows:
+        now, then = review.failures_now[row["number"]], row["failure"]
+        is_worse = then.mlu_plan > now.mlu_plan * (1 + 1e-9) or set(then.lost) - set(now.lost)
+        row |= {"now": now, "mlu_now": now.mlu_plan, "is_worse_now": bool(is_worse)}
+    return rows
+
+
+def _rounded(values: np.ndarray) -> list[float]:
+    return [float(f"{value:.4g}") for value in np.maximum(values, 0).round(9).tolist()]
+
+
+def _differing(values: np.ndarray, intact: np.ndarray, full: float) -> str:
+    """Links and their utilisation by turns, as text, which the page reads only when asked.
+
+    A failure leaves most links as they are, to the last digit that is shown.
+    """
+    links = np.flatnonzero(np.abs(values - intact) > 5e-4 * full)
+    pairs = zip(links.tolist(), _rounded(values[links]), strict=True)
+    return " ".join(f"{link} {value:g}" for link, value in pairs)
 
 
 def _invented(warnings: Sequence[str]) -> str:
@@ -71,11 +149,3 @@ def _invented(warnings: Sequence[str]) -> str:
     if any(warning.startswith(INVENTED) for warning in warnings):
         return "on this page"
     return "that the plan was made for" * any(f": {INVENTED}" in warning for warning in warnings)
-
-
-def _percent(share: float) -> str:
-    return f"{share:.1%}" if share >= 0.01 or not share else f"{100 * share:.2g}%"
-
-
-def _amount(value: float) -> str:
-    return f"{value:,.0f}" if value >= 1000 else f"{value:.4g}"

@@ -12,7 +12,7 @@ from enero.inputs.failures import ScenariosSource, chosen_outages
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.inputs.plans import PlanSource, read_plan
 from enero.inputs.sources import as_series, as_topology
-from enero.inputs.values.units import mixed_units_warning
+from enero.inputs.values.units import mixed_units_warning, rate_text
 from enero.network.failures import Failure, try_failures
 from enero.network.outages import KINDS, Outage, outage_name
 from enero.network.paths import PathTable
@@ -23,6 +23,7 @@ from enero.search.limits import forbidden_tunnels
 from enero.support.errors import errors_at
 
 FORMAT = 1
+_NAMED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,11 +61,11 @@ class Review:
         return self._failures(self.tunnels, self.metrics)
 
     @cached_property
-    def deployed_failures(self) -> list[Failure] | None:
-        """The same, with what the plan started from in its place."""
-        return (
-            None if self.deployed is None else self._failures(self.deployed, self.deployed_metrics)
-        )
+    def failures_now(self) -> list[Failure]:
+        """The same, with what the plan starts from in its place."""
+        if self.deployed is None:
+            return [replace(x, utilisation=x.utilisation_igp, lost=[]) for x in self.failures]
+        return self._failures(self.deployed, self.deployed_metrics)
 
     def _failures(self, tunnels: Tunnels, metrics: Metrics) -> list[Failure]:
         network = self.topology, self.routing, self.series
@@ -87,6 +88,19 @@ class Review:
 
     def name(self, failure: Failure) -> str:
         return outage_name(self.topology, failure.outage, self.link_numbers)
+
+    def losses(self) -> str:
+        """A warning that names the failures in which tunnels lose traffic, if there are any."""
+        losing = sorted((x for x in self.failures if x.lost), key=lambda x: -x.lost_volume)
+        names = [
+            f"{x.outage.kind} {self.name(x)} ({rate_text(x.lost_volume, self.topology.unit)})"
+            for x in losing[:_NAMED]
+        ]
+        more = f" and {len(losing) - _NAMED} more" * (len(losing) > _NAMED)
+        return (
+            f"Without S-BFD, tunnels lose traffic in these failures: {', '.join(names)}{more}. "
+            "A plan made with --max-midpoints 1 and no adjacency segments loses none."
+        ) * bool(losing)
 
     def stranded(self, failure: Failure) -> list[str]:
         """A few nodes, at one of which every demand that is cut off starts or ends."""
@@ -157,7 +171,7 @@ def review_plan(
         with errors_at(f"{stored.place}, which was made with links or nodes down"):
             network = with_down(network, stored.down)
     series, routing = as_series(traffic, network, reading), stored.routing
-    with errors_at(plan):
+    with errors_at(stored.place):
         table = PathTable.of(network, routing)
     tunnels = stored.placed(network, table.distances)
     metrics, left_out = stored.metrics.placed(network, routing)

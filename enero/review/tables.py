@@ -6,7 +6,7 @@ from typing import Any
 
 from enero.network.failures import Failure
 from enero.network.plan import named_metrics
-from enero.network.tunnels import Leg, all_paths, legs
+from enero.network.tunnels import Leg, Tunnels, all_paths, legs
 from enero.review.review import Review
 from enero.support.text import as_cell
 
@@ -32,14 +32,15 @@ _FURTHER = {
 }
 
 
-def tunnel_rows(review: Review) -> Rows:
-    """Largest first."""
+def tunnel_rows(review: Review, removed: bool = False) -> Rows:
+    """Largest first. With `removed`, a demand that loses its tunnel has a row too."""
     topology, tables, rows = review.topology, review.tables, []
-    paths = sorted(all_paths(review.tunnels), key=lambda x: (-review.volumes[x[0]], x[0]))
+    routes: Tunnels = dict.fromkeys(review.deployed or {} if removed else {}, ())
+    paths = sorted(all_paths(routes | review.tunnels), key=lambda x: (-review.volumes[x[0]], x[0]))
     is_split = any(share != 1 for *_, share in paths)
     is_long = any(via[2:] or any(isinstance(x, Leg) for x in via) for _, via, _ in paths)
     for pair, via, share in paths:
-        names = [_stop_name(review, stop) for stop in via]
+        names = [stop_name(review, stop) for stop in via]
         stretch = tables["after"].length(pair, via) / tables["after"].length(pair)
         source, destination = (topology.labels[node] for node in pair)
         values = source, *[*names, "", ""][:2], destination, review.volumes[pair] * share, stretch
@@ -54,7 +55,7 @@ def tunnel_rows(review: Review) -> Rows:
     return rows
 
 
-def _stop_name(review: Review, stop: int | Leg) -> str:
+def stop_name(review: Review, stop: int | Leg) -> str:
     if not isinstance(stop, Leg):
         return review.topology.labels[stop]
     return f"{' → '.join(review.topology.ends(stop.link))} (link {review.link_numbers[stop.link]})"
@@ -76,7 +77,7 @@ def link_rows(review: Review) -> Rows:
 def failure_rows(review: Review) -> Rows:
     """Worst first."""
     rows = []
-    for failure in sorted(review.failures, key=lambda failure: -failure.mlu_plan):
+    for number, failure in sorted(enumerate(review.failures), key=lambda x: -x[1].mlu_plan):
         values = (
             *(
                 failure.outage.kind,
@@ -89,7 +90,9 @@ def failure_rows(review: Review) -> Rows:
             ", ".join(review.stranded(failure)),
             *(len(failure.lost), failure.lost_volume, _overloads(review, failure)),
         )
-        rows.append(dict(zip(COLUMNS["failures"], values, strict=True), outage=failure.outage))
+        rows.append(
+            dict(zip(COLUMNS["failures"], values, strict=True), failure=failure, number=number)
+        )
     return rows
 
 

@@ -48,6 +48,27 @@ def robust_search(
     return rounds.moves, rounds.peaks
 
 
+def search_for_target(
+    problem: Problem,
+    scenarios: Scenarios,
+    target: float,
+    start: Moves | None = None,
+    work: float | None = None,
+) -> tuple[Moves, Peaks]:
+    """As `robust_search`, for a ceiling that IGP routing may be far above."""
+    # The descent sharpens as it nears the bound, and here it must do so near the goal.
+    near = replace(problem, bound=max(problem.bound, problem.goal / _CLOSE_LEVELS))
+    found = robust_search(near.until(problem.deadline.share(0.6)), scenarios, target, start, work)
+    if found[1].failed_mlu <= target * PROTECTED:
+        return found
+    # Unloading the intact network as well takes more tunnels, but often frees a stuck search.
+    tight = replace(problem, goal=min(problem.goal, problem.bound * _CLOSE_LEVELS))
+    with suppress(OutOfTimeError):
+        again = robust_search(tight, scenarios, target, start, work)
+        return min(found, again, key=lambda each: (len(each[1].dropping), each[1].failed_mlu))
+    return found
+
+
 def keeping_scenarios(
     change: Change,
     problem_with: Callable[[Shares], Problem],

@@ -1,5 +1,7 @@
 import csv
 import io
+from dataclasses import replace
+from itertools import combinations
 
 import networkx as nx
 import numpy as np
@@ -79,6 +81,91 @@ def test_the_page_draws_highlights_and_sorts(square_files, tmp_path, visit):
     assert list(tunnel.values()) == ["a", "c", "", "d", "6.0", "2.0"]
 
 
+def test_the_summary_compares_with_what_is_deployed(tmp_path, visit):
+    topology, volumes = square()
+    topology = replace(topology, unit=1e9, delays=topology.weights)
+    old = {"format": 1, "tunnels": [{"source": "b", "destination": "d", "via": ["a", "c"]}]}
+    review = review_plan(topology, volumes, enero.optimize(topology, volumes, from_plan=old))
+    (tmp_path / "page.html").write_text(report_page(review, "plan", 0.6, ["Plan: plan.json"]))
+    page = visit(tmp_path / "page.html")
+    for said in (
+        "Demands that get a tunnel: 1. Changed: 0. Removed: 1. Kept: 0.",
+        "They move 8 Gbit/s, which is 57.1% of the traffic.",
+        "The busiest link goes from 120.0% to 60.0%.",
+        "Failures in which tunnels lose traffic go from 1 to 0.",
+        "The fullest is a → c, from 20.0% to 60.0%.",
+        "The most is 2.0 ms, for a → d: from 2.0 to 4.0 ms.",
+        "Plan: plan.json",
+    ):
+        assert said in page.inner_text("#summary")
+    assert page.locator("#tunnels td:nth-last-child(2)").all_text_contents() == ["added", "removed"]
+    assert not page.is_visible("#signature")
+    page.emulate_media(media="print")
+    assert page.is_visible("#signature") and not page.is_visible("#controls")
+
+
+def test_the_maps_filter_and_show_a_failure(square_files, tmp_path, visit):
+    run_enero("optimize", *square_files, "-o", "plan.json")
+    run_enero("report", *square_files, "plan.json")
+    page = visit(tmp_path / "report.html")
+
+    def shown(selector):
+        shapes = page.locator(f"#after {selector} title").all_text_contents()
+        return sorted(shapes)
+
+    page.fill("#busy", "70")
+    assert shown("path:not(.quiet)") == ["a → b: 60.0%", "b → d: 20.0%"]
+    page.select_option("#failure", label="link a - b (120.0%)")
+    assert shown("path.down") == ["a → b: down", "b → a: down"]
+    assert shown("path.band5") == ["a → c: 120.0%", "c → d: 120.0%"]
+    widths = page.eval_on_selector_all(
+        "#legend [class^=band]",
+        "all => all.map(x => +getComputedStyle(x).getPropertyValue('--width'))",
+    )
+    assert widths == sorted(set(widths))
+
+
+def test_a_large_map_is_searched_and_moved_by_keyboard(tmp_path, visit):
+    graph = nx.relabel_nodes(nx.grid_2d_graph(10, 12), "Zürich {0[0]}.{0[1]}".format)
+    nx.set_edge_attributes(graph, 1, "capacity")
+    review = review_plan(graph, "gravity", {"format": 1, "tunnels": []}, fail="node")
+    (tmp_path / "page.html").write_text(report_page(review, "grid", 0.5))
+    page = visit(tmp_path / "page.html")
+    measure = "all => all.map(x => x.getBoundingClientRect().toJSON())"
+    boxes = page.eval_on_selector_all("#after g[data-node]:not(.crowded) text", measure)
+    assert 10 < len(boxes) < 120
+    for a, b in combinations(boxes, 2):
+        assert (
+            max(
+                a["left"] - b["right"],
+                b["left"] - a["right"],
+                a["top"] - b["bottom"],
+                b["top"] - a["bottom"],
+            )
+            > -1
+        )
+
+    def offset():
+        (frame,), (node,) = (
+            page.eval_on_selector_all(x, measure) for x in ("#after", "#after g.chosen circle")
+        )
+        return round(node["x"] + node["width"] / 2 - frame["x"] - frame["width"] / 2)
+
+    page.keyboard.press("Tab")
+    page.keyboard.type("zurich 7.1")
+    assert page.text_content("#after g.chosen:not(.crowded) text") == "Zürich 7.1" and offset() == 0
+    page.focus("#before")
+    page.keyboard.press("ArrowLeft")
+    assert (moved := offset()) > 10
+    page.keyboard.press("+")
+    assert offset() > moved
+    page.focus("#failures tbody tr")
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    assert page.input_value("#failure") == "1"
+    assert page.locator("#failures [tabindex='0']").count() == 1
+
+
 def test_a_report_never_writes_over_the_plan(square_files, tmp_path):
     (tmp_path / "plan.json").write_text(plan := enero.optimize(*square_files).to_json())
     assert run_enero("report", *square_files, "plan.json", "-o", "plan.json").returncode == 2
@@ -89,8 +176,10 @@ def test_names_stay_text_in_the_page(hostile_review, tmp_path, visit):
     (tmp_path / "page.html").write_text(report_page(hostile_review, HOSTILE[0], 0.6))
     page = visit(tmp_path / "page.html")
     assert page.title().startswith("<script>")
-    assert page.locator("script").count() == 1
+    assert page.locator("script").count() == 3  # the data, D3 and the page's own
     assert page.locator("#before circle title").all_text_contents() == HOSTILE
+    page.fill("#find", "<script")
+    assert page.inner_text("#status") == f"Found: {HOSTILE[0]}"
     cells = page.locator("#tunnels td").all_text_contents()
     assert cells[:4] == [HOSTILE[0], HOSTILE[2], "", HOSTILE[3]]
 

@@ -126,4 +126,4 @@ def test_it_says_where_routers_may_not_do_what_was_planned(tunnel, partial, two,
     exported(inventory=inventory, plan=write_plan([tunnel]))
     notes = capsys.readouterr().err
     assert ("'prefixes' steers only part of those to 'Paris'" in notes) == partial
-    assert ("Tunnels with two midpoints or more: 1" in notes) == two
+    assert ("Tunnels with two midpoints or more, and no S-BFD: 1" in notes) == two

@@ -26,7 +26,9 @@ def plan_of(*paths, **more):
 
 def lines(vendor, plan, word):
     files = exported(vendor, WITH_LABELS, plan)
-    return [line for line in commands(files[min(files)]) if word in line]
+    return [
+        line for line in commands(files[min(x for x in files if "sbfd" not in x)]) if word in line
+    ]
 
 
 def label(name):

@@ -118,7 +118,7 @@ class Lab(ExitStack):
             self.converge(quiet=0)
             # FRR 8.4's isisd can miss `link-params` that were set before its neighbour came up.
             for router in self.numbers:
-                for at in self._circuits_of(router):
+                for at in self.circuits_of(router):
                     self.configure(router, f"interface eth{at}", "link-params", "metric 78")
         except BaseException:
             self.close()
@@ -143,12 +143,12 @@ class Lab(ExitStack):
         for router in self.numbers:
             self.inside(router, "sh", "-c", "echo 1 > /proc/sys/net/ipv4/ip_forward")
             lines = ["link set lo up", f"address add {self.loopback(router)}/32 dev lo"]
-            for number in self._circuits_of(router):
+            for number in self.circuits_of(router):
                 lines += [f"address add {self.address(router, number)}/24 dev eth{number}"]
                 lines += [f"link set eth{number} up"]
             self.ip(router, *lines)
 
-    def _circuits_of(self, router):
+    def circuits_of(self, router):
         return {n: circuit for n, circuit in enumerate(self.circuits) if router in circuit.metrics}
 
     def _start(self, router, daemon):
@@ -167,7 +167,7 @@ class Lab(ExitStack):
         self.callback(process.kill)
 
     def _zebra(self, router):
-        for at, circuit in self._circuits_of(router).items():
+        for at, circuit in self.circuits_of(router).items():
             yield from (f"interface eth{at}", "link-params", "enable")
             yield from (f"max-bw {circuit.gigabits * 1.25e8:g}", f"delay {circuit.microseconds}")
             yield from ("metric 77", "exit-link-params", "exit")  # which the IGP must ignore
@@ -187,7 +187,7 @@ class Lab(ExitStack):
         lines += [f"segment-routing prefix {loopback}/32 index {number}"]
         lines += [*self.extra.get(router, ()), "exit"]
         lines += ["interface lo", joins, *["isis passive"] * is_isis, "exit"]
-        for at, circuit in self._circuits_of(router).items():
+        for at, circuit in self.circuits_of(router).items():
             lines += [f"interface eth{at}", joins]
             if is_isis:
                 lines += [f"isis metric {circuit.metrics[router]}", "isis hello-interval 1"]

@@ -1,0 +1,59 @@
+"""`enero rollout`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option, echo
+
+from enero.cli import options
+from enero.cli.export import Folder, InventoryFile, Sbfd, write_configuration
+from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
+from enero.cli.output import show_notes
+from enero.cli.startup import start_kernels
+from enero.cli.waiting import showing_progress
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.support.errors import InputError
+
+
+@with_reading
+def rollout(
+    topology: TopologyArgument,
+    traffic: TrafficArgument,
+    plan: options.PlanArgument,
+    vendor: Annotated[str | None, Option("--to", help="frr, iosxr or junos.")] = None,
+    inventory: InventoryFile = None,
+    folder: Folder = None,
+    liveness: Sbfd = True,
+    as_json: options.Json = False,
+    reading: Reading = AS_WRITTEN,
+) -> None:
+    """Order a plan's changes safely, with each step's loads, check commands and way back."""
+    if len({vendor is None, inventory is None, folder is None}) > 1:
+        raise InputError("Give --to, --inventory and -o together, or none of them.")
+    with showing_progress():
+        start_kernels()
+        from enero.export.inventory import read_inventory
+        from enero.export.runbook import Target, runbook
+        from enero.export.vendors import RUNBOOK, SIGNATURE, find_vendor
+        from enero.inputs.plans import read_plan
+        from enero.review.review import review_plan
+        from enero.review.rollout import Rollout
+
+        stored, target = read_plan(plan), None
+        if vendor and inventory:
+            target = Target.of(stored, find_vendor(vendor), read_inventory(inventory), liveness)
+        review = review_plan(topology, traffic, stored, reading)
+        steps = Rollout(review, stored)
+        document, warnings = steps.document(), list(steps.warnings)
+        if not (target and target.vendor.has_liveness and liveness) and (loss := review.losses()):
+            document["warnings"].append(loss)
+            warnings.append(loss)
+    show_notes(document["warnings"])
+    text = runbook(document, target)
+    if target and folder:
+        heading = "".join(f"{line}\n" for line in (f"{SIGNATURE}.", *map(ascii, warnings), ""))
+        files = {Path(RUNBOOK): heading + text, **target.way_back}
+        write_configuration(stored, target.vendor, target.inventory, folder, liveness, files)
+        text = f"The configuration is in {folder}. Follow {folder / RUNBOOK}.\n"
+    echo(json.dumps(document, indent=2, default=vars) if as_json else text.rstrip())

@@ -1,0 +1,132 @@
+"""`enero what-if`."""
+
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from typer import Option, echo
+
+from enero.cli import options
+from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
+from enero.cli.output import printable, show_notes
+from enero.cli.startup import start_kernels
+from enero.cli.waiting import showing_progress
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.inputs.values.units import rate_text
+
+_TITLES = {"igp": "IGP routing", "deployed": "Deployed plan", "new": "New plan"}
+_MOST_LISTED = 12
+
+
+def _repeated(text: str) -> Any:
+    return Option(help=f"{text} Repeat it for each.")
+
+
+@with_reading
+def what_if(
+    topology: TopologyArgument,
+    traffic: TrafficArgument,
+    from_plan: options.FromPlan = None,
+    add_link: Annotated[
+        list[str] | None, _repeated("Its capacity and any metric: 'Paris - Lyon=100G,20'.")
+    ] = None,
+    capacity: Annotated[list[str] | None, _repeated("A new one: 'Paris - Lyon=400G'.")] = None,
+    metric: Annotated[
+        list[str] | None, _repeated("A new one: 'Paris - Lyon=20', or with -> one way.")
+    ] = None,
+    growth: Annotated[str | None, Option(help="Of all traffic, such as 30% or 2x.")] = None,
+    yearly_growth: Annotated[
+        str | None, Option(help="Such as 30%, to give the room for growth in months.")
+    ] = None,
+    target_mlu: Annotated[float, Option(help="Above this, you would buy capacity.")] = 1.0,
+    max_tunnels: options.MaxTunnels = None,
+    max_changes: Annotated[int | None, Option(help="To the deployed tunnels.")] = None,
+    max_metric_changes: options.MaxMetricChanges = 0,
+    max_midpoints: options.MaxMidpoints = 2,
+    time_limit: Annotated[float | None, Option(help="In seconds, for each plan.")] = None,
+    routing: Annotated[str | None, Option(help="ecmp or single. By default the plan's.")] = None,
+    seed: options.Seed = 0,
+    as_json: options.Json = False,
+    reading: Reading = AS_WRITTEN,
+) -> None:
+    """Try changes to the network or its traffic; show the room for growth, and what to upgrade."""
+    with showing_progress():
+        start_kernels()
+        from enero.review import what_if as study
+
+        edits = add_link or (), capacity or (), metric or ()
+        question = study.Question(*edits, growth, yearly_growth, target_mlu)
+        answer = study.what_if(
+            topology,
+            traffic,
+            question,
+            reading,
+            from_plan,
+            routing,
+            max_tunnels=max_tunnels,
+            max_changes=max_changes,
+            max_metric_changes=max_metric_changes,
+            max_midpoints=max_midpoints,
+            time_limit=time_limit,
+            seed=seed,
+        )
+    show_notes(answer["warnings"])
+    is_changed = any(edits) or bool(growth or reading.down)
+    echo(json.dumps(answer, indent=2) if as_json else _summary(answer, is_changed))
+
+
+def _summary(answer: dict[str, Any], is_changed: bool) -> str:
+    routings, target = answer["routings"], f"{answer['target_mlu']:.0%}"
+    columns = [*routings.values(), answer["bound"]]
+
+    def row(title: str, key: str, shown: Callable[[Any], str]) -> list[str]:
+        return [title, *("" if x.get(key) is None else shown(x[key]) for x in columns)]
+
+    rows = [
+        ["", *(_TITLES[name] for name in routings), "Best possible"],
+        *[row("MLU today", "mlu_today", "{:.4f}".format)] * is_changed,
+        row("MLU with the changes" if is_changed else "MLU", "mlu", "{:.4f}".format),
+        row("Busiest link", "busiest_link", lambda ends: printable(" -> ".join(ends))),
+        row(f"Links above {target}", "links_above_target", str),
+        row(f"Growth until {target}", "growth", "{:+.1%}".format),
+        row(f"Months until {target}", "months", lambda x: f"{x:.1f}" if x >= 0 else "past"),
+        row(f"Upgrades to meet {target}", "upgrades", lambda x: str(_total(x))),
+    ]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [
+        "   ".join([title.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]).rstrip()
+        for title, *cells in rows
+        if any(cells)
+    ]
+    for name, each in routings.items():
+        listed = [
+            f"  {printable(x['link'])}: {rate_text(x['capacity_before'], answer['unit'])} to "
+            f"{rate_text(x['capacity_after'], answer['unit'])}"
+            for x in each["upgrades"]
+        ]
+        more = len(listed) - _MOST_LISTED
+        listed[_MOST_LISTED:] = [f"  and {more} more (--json)"] * (more > 0)
+        lines += ["", f"{_TITLES[name]} needs:", *listed] * bool(listed)
+    return "\n".join([*lines, "", _verdict(answer)])
+
+
+def _total(upgrades: int | list[dict[str, Any]]) -> int:
+    return upgrades if isinstance(upgrades, int) else sum(each["count"] for each in upgrades)
+
+
+def _verdict(answer: dict[str, Any]) -> str:
+    name = "deployed" if "deployed" in answer["routings"] else "igp"
+    old, new = answer["routings"][name], answer["routings"]["new"]
+    other = "the deployed one" if name == "deployed" else "IGP routing"
+    if new["mlu"] >= old["mlu"] * (1 - 1e-6):
+        return f"The new plan leaves no more room for growth than {other}."
+    plan, saved = answer["plan"], _total(old["upgrades"]) - _total(new["upgrades"])
+    text = (
+        f"The new plan (tunnels: {len(plan['tunnels'])}) carries "
+        f"{old['mlu'] / new['mlu'] - 1:.1%} more traffic than {other}."
+    )
+    text += f" Upgrades that it saves now: {saved}." * (saved > 0)
+    if new["months"] is None:
+        return f"{text} Give --yearly-growth for that in months."
+    months = max(new["months"], 0) - max(old["months"], 0)
+    return text + f" It puts off buying capacity by {months:.1f} months." * (months > 0)

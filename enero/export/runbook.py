@@ -1,0 +1,137 @@
+"""A rollout as text for the engineer who makes it: what to load, expect, check and undo."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from enero.export.inventory import Inventory
+from enero.export.metrics import Setting, metric_settings
+from enero.export.policies import HeadEnd, comment, file_stem, head_ends
+from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, Vendor
+from enero.inputs.plans import StoredPlan
+from enero.inputs.values.units import rate_text
+from enero.network.plan import Tunnel
+
+_MOST_LINKS, _MOST_TUNNELS = 6, 12
+
+
+@dataclass(frozen=True)
+class Target:
+    """The routers that a rollout is for."""
+
+    vendor: Vendor
+    inventory: Inventory
+    heads: dict[str, HeadEnd]
+    settings: list[Setting]
+    way_back: dict[Path, str]  # for each head-end, what restores the deployed tunnels
+
+    @classmethod
+    def of(cls, plan: StoredPlan, vendor: Vendor, inventory: Inventory, liveness: bool) -> "Target":
+        liveness &= vendor.has_liveness
+        earlier = plan.deployed.tunnels if plan.deployed else plan.removed
+        had = {tunnel.ends for tunnel in earlier}
+        added = [tunnel for tunnel in plan.tunnels if tunnel.ends not in had]
+        undone = replace(plan, tunnels=earlier, removed=added, deployed=plan)
+        files = vendor.files(head_ends(undone, inventory, liveness))
+        back = {BACK / path: text for path, text in files.items() if not path.parent.name}
+        heads = {head.router.label: head for head in head_ends(plan, inventory, liveness)}
+        return cls(vendor, inventory, heads, metric_settings(plan, inventory), back)
+
+
+def runbook(rollout: dict[str, Any], target: Target | None) -> str:
+    """`rollout` is as `enero rollout --json` has it."""
+    lines = [f"At the start, the busiest link is at {rollout['mlu_start']:.1%}."]
+    if not rollout["steps"]:
+        return f"{lines[0]} The plan changes nothing.\n"
+    if target and target.vendor.responders(list(target.heads.values())):
+        lines.append(
+            f"First load each file *{LIVENESS}{target.vendor.suffix} on its router. They answer "
+            "S-BFD, and move no traffic."
+        )
+    for step in rollout["steps"]:
+        lines += ["", *(_head_end(step) if step["head_end"] is not None else _metrics(step))]
+        lines += _expected(step, rollout["unit"])
+        if target:
+            lines += _commands(step, target)
+        else:
+            undo = "the earlier metric" if step["metric_changes"] else "these demands as they were"
+            lines.append(f"  Back    Set {undo}.")
+    lines += ["", "Let routing converge after each step. To go back, undo them in reverse order."]
+    if not target:
+        lines.append("Give --to and --inventory for each step's files and check commands.")
+    return "\n".join(lines) + "\n"
+
+
+def _head_end(step: dict[str, Any]) -> list[str]:
+    def routes(tunnels: tuple[Tunnel, ...], destination: str) -> str:
+        paths = (
+            (
+                ", ".join(comment(x) if isinstance(x, str) else f"link {x.link}" for x in each.via)
+                or "the IGP"
+            )
+            + f" ({each.share:.0%})" * (each.share != 1)
+            for each in tunnels
+            if each.destination == destination
+        )
+        return " and ".join(paths) or "the IGP"
+
+    new, old = step["tunnels"], step["tunnels_before"]
+    lines = [
+        f"  Change  To {comment(end)} by {routes(new, end)}; now by {routes(old, end)}"
+        for end in dict.fromkeys(each.destination for each in new + old)
+    ]
+    more = len(lines) - _MOST_TUNNELS
+    lines[_MOST_TUNNELS:] = [f"          and {more} more"] * (more > 0)
+    return [f"Step {step['step']}: tunnels on {comment(step['head_end'])}", *lines]
+
+
+def _metrics(step: dict[str, Any]) -> list[str]:
+    return [
+        f"Step {step['step']}: one link's metric",
+        *(
+            f"  Change  {comment(x.source)} -> {comment(x.destination)} from {x.before} to "
+            f"{x.after}"
+            for x in step["metric_changes"]
+        ),
+    ]
+
+
+def _expected(step: dict[str, Any], unit: float | None) -> list[str]:
+    lines = [f"  Expect  The busiest link at {step['mlu']:.1%}"]
+    for link in step["links"][:_MOST_LINKS]:
+        before, after = (
+            f"{rate_text(link[key], unit)} ({link[key] / link['capacity']:.0%})"
+            for key in ("load_before", "load_after")
+        )
+        ends = f"{comment(link['source'])} -> {comment(link['destination'])}"
+        lines.append(f"          {ends} from {before} to {after}")
+    more = len(step["links"]) - _MOST_LINKS
+    return lines + [f"          and smaller changes on {more} more"] * (more > 0)
+
+
+def _commands(step: dict[str, Any], target: Target) -> list[str]:
+    vendor = target.vendor
+    if step["head_end"] is not None:
+        head = next(x for label, x in target.heads.items() if _is_same(label, step["head_end"]))
+        name = file_stem(head.router) + vendor.suffix
+        checks = vendor.checks(head.router, head.policies + head.retired)
+        return [
+            f"  Load    {name}",
+            *(f"  Check   {x}" for x in checks),
+            f"  Back    {BACK}/{name}",
+        ]
+    own = [each for each in target.settings if each.change in step["metric_changes"]]
+    names = [f"{METRICS}/{each.file_stem}{vendor.suffix}" for each in own]
+    return [
+        f"  Load    {' and '.join(names)}",
+        *(
+            f"  Check   On {comment(each.router.label)}: {command}"
+            for each in own
+            for command in vendor.checks(each.router, [], each.interface)
+        ),
+        f"  Back    {' and '.join(f'{REMOVALS}/{name}' for name in names)}",
+    ]
+
+
+def _is_same(one: str, other: str) -> bool:
+    return one == other or one.casefold() == other.casefold()

@@ -1,0 +1,98 @@
+"""What a reviewer signs: what changes, and what gets better and worse than it is now."""
+
+import numpy as np
+
+from enero.inputs.values.units import rate_text
+from enero.network.tunnels import paths_of
+from enero.review.review import Review
+
+_ROUNDING, _NOTABLE = 1e-9, 0.005
+_KINDS = {"risk": "shared-risk", "member": "bundle member"}
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}" if share >= 0.01 or not share else f"{100 * share:.2g}%"
+
+
+def summary(review: Review) -> dict[str, list[str]]:
+    """Sentences under each heading."""
+    better, worse = list[str](), list[str]()
+
+    def compare(what: str, before: float, after: float, is_count: bool = False) -> None:
+        shown = f"{before} to {after}" if is_count else f"{percent(before)} to {percent(after)}"
+        if abs(after - before) > _ROUNDING:
+            (better if after < before else worse).append(f"{what} from {shown}.")
+
+    topology = review.topology
+    before, after = (review.loads[when] / topology.capacities for when in ("deployed", "after"))
+    compare("The busiest link goes", before.max(), after.max())
+    overloaded = (int((each > 1 + _ROUNDING).sum()) for each in (before, after))
+    compare("Links above 100% go", next(overloaded), next(overloaded), True)
+    if fuller := np.flatnonzero(after > before + _NOTABLE).tolist():
+        link = max(fuller, key=after.__getitem__)
+        worse.append(
+            f"Links that get busier: {len(fuller)}. The fullest is "
+            f"{' → '.join(topology.ends(link))}, from {percent(before[link])} to "
+            f"{percent(after[link])}."
+        )
+    pairs = list(zip(review.failures_now, review.failures, strict=True))
+    for kind in review.kinds:
+        own = [(x.mlu_plan, y.mlu_plan) for x, y in pairs if y.outage.kind == kind]
+        what = "scenario" if kind == "scenario" else f"{_KINDS.get(kind, kind)} failure"
+        compare(f"The worst {what} goes", *np.max(own, axis=0))
+    losing = (sum(bool(pair[side].lost) for pair in pairs) for side in (0, 1))
+    compare("Failures in which tunnels lose traffic go", next(losing), next(losing), True)
+    if harder := [(x, y) for x, y in pairs if y.mlu_plan > x.mlu_plan * (1 + _ROUNDING)]:
+        now, then = max(harder, key=lambda pair: pair[1].mlu_plan)
+        worse.append(
+            f"Failures with a higher MLU: {len(harder)} of {len(pairs)}. The highest is "
+            f"{then.outage.kind} {review.name(then)}, from {percent(now.mlu_plan)} to "
+            f"{percent(then.mlu_plan)}."
+        )
+    return {
+        "What changes": _changes(review) or ["Nothing."],
+        "What gets better": better or ["Nothing."],
+        "What gets worse": worse or ["Nothing."],
+        "Added delay": _delay(review),
+    }
+
+
+def _changes(review: Review) -> list[str]:
+    old, new, lines = review.deployed or {}, review.tunnels, []
+    if changed := {pair for pair, _ in old.items() ^ new.items()}:
+        added, removed = len(changed - old.keys()), len(changed - new.keys())
+        moved = sum(review.volumes[pair] for pair in changed)
+        lines += [
+            f"Demands that get a tunnel: {added}."
+            + f" Changed: {len(changed) - added - removed}. Removed: {removed}. "
+            f"Kept: {len(old.keys() - changed)}." * bool(old),
+            f"Head-ends to configure: {len({source for source, _ in changed})}.",
+            f"They move {rate_text(moved, review.topology.unit)}, which is "
+            f"{percent(moved / (review.volumes.sum() or 1))} of the traffic.",
+        ]
+    if links := {link for link, _ in review.metrics.items() ^ review.deployed_metrics.items()}:
+        lines.append(f"Directions of links that get another metric: {len(links)}.")
+    return lines
+
+
+def _delay(review: Review) -> list[str]:
+    """New metrics move demands that have no tunnel, so every demand counts."""
+    if review.topology.delays is None:
+        return ["It is unknown, since the topology gives no delays or coordinates."]
+    delays = []
+    for when, tunnels in (("deployed", review.deployed or {}), ("after", review.tunnels)):
+        delays.append(np.where(review.volumes > 0, (table := review.tables[when]).delays, 0))
+        for pair, route in tunnels.items():
+            delays[-1][pair] = max(table.delay(pair, via) for via, _ in paths_of(route))
+    added = np.where(review.volumes > 0, delays[1] - delays[0], 0)
+    if not (count := int((added > 1e-6).sum())):
+        return ["No demand gets slower."]
+    worst = np.unravel_index(added.argmax(), added.shape)
+    return [
+        f"Demands that get slower: {count}.",
+        f"The most is {added[worst]:.1f} ms, for "
+        f"{' → '.join(review.topology.labels[node] for node in worst)}: from "
+        f"{delays[0][worst]:.1f} to {delays[1][worst]:.1f} ms.",
+        f"Over all traffic, the mean changes by {np.average(added, weights=review.volumes):+.2f} "
+        "ms.",
+    ]

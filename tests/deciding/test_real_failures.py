@@ -1,0 +1,100 @@
+"""Shared risks, bundles and scenarios, and plans that must survive them."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import enero
+from enero.inputs.options import Reading
+from enero.inputs.sources import as_topology
+from enero.network.outages import link_outages, node_outages
+from enero.review.review import review_plan
+from tests.deciding.oracle import every_plan, route
+from tests.helpers import random_instance, run_enero, square
+
+LINKS = """from,to,speed,metric,SRLG,bundle
+a,b,6,1,,ae1
+a,b,4,1,,ae1
+b,d,10,1,east,
+a,c,10,2,,
+c,d,10,2,,
+a,d,10,9,east; river,
+"""
+IGP = {"format": 1, "tunnels": []}
+
+
+@pytest.fixture
+def files():
+    Path("links.csv").write_text(LINKS)
+    Path("traffic.csv").write_text("from,to,volume\na,b,6\na,d,6\nb,d,2\n")
+    return "links.csv", "traffic.csv"
+
+
+def test_each_kind_of_failure_by_hand(files):
+    Path("plan.json").write_text(json.dumps(IGP))
+    Path("storms.yaml").write_text("west: [a - b, c]\nflood: [River, a - c, a - b]\n")
+    options = "--fail", "SRLG,member", "--scenarios", "storms.yaml", "--json"
+    failures = json.loads(run_enero("failures", *files, "plan.json", *options).stdout)["failures"]
+    assert [(x["kind"], x["name"], round(x["mlu_plan"], 9)) for x in failures] == [
+        ("risk", "east", 0.8),
+        ("risk", "river", 1.2),
+        ("member", "a - b", 3.0),
+        ("scenario", "west", 1.2),
+        ("scenario", "flood", 0.2),
+    ]
+    assert [(x["source"], x["destination"]) for x in failures[3]["overloaded"]] == [("a", "d")]
+    assert failures[4]["cut_off_volume"] == 12
+    assert as_topology("links.csv", Reading(down=["east"])).link_count == 6
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"fail": "nodes,lnk"}, "Did you mean 'link'"),
+        ({"fail": "risk"}, "no such failure"),
+        ({"scenarios": {"storm": ["a - e"]}}, "no node, and no link"),
+    ],
+)
+def test_bad_failures(options, message):
+    with pytest.raises(enero.InputError, match=message):
+        enero.optimize(*square(), failure_target=1, **options)
+
+
+def test_failures_that_no_routing_survives_are_named():
+    plan = enero.optimize(*square(), failure_target=1.0)
+    # All 12 must leave a by one link, unless b or d has failed and takes its own traffic with it.
+    hopeless = {x.name: round(x.mlu, 4) for x in plan.protection.unsurvivable}
+    assert hopeless == {"a - b": 1.2, "a - c": 1.2, "c - d": 1.2, "c": 1.2}
+    assert [x.name for x in plan.protection.above_target] == []
+    assert review_plan(*square(), plan.to_dict()).mlu("after") == pytest.approx(0.6)
+
+
+def test_liveness_gives_a_broken_tunnel_back_to_the_igp():
+    plan = {"format": 1, "tunnels": [{"source": "b", "destination": "d", "via": ["a", "c"]}]}
+    without, watched = (
+        review_plan(*square(), plan, fail="node", liveness=x) for x in (False, True)
+    )
+    assert "node c (2)" in without.losses() and not watched.losses()
+    assert watched.failures[2].utilisation[1] == pytest.approx(0.8)
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 1000))
+def test_a_target_is_met_where_trying_every_plan_meets_it(seed):
+    topology, volumes = random_instance(seed, 5, demands=3)
+    outages = [x.links for x in link_outages(topology) + node_outages(topology)]
+
+    def worst(tunnels):
+        return max(route(topology, volumes, tunnels, down)[0] for down in outages)
+
+    best = min(map(worst, every_plan(topology, list(map(tuple, np.argwhere(volumes).tolist())))))
+    plan = enero.optimize(topology, volumes, failure_target=best * 1.001)
+    found = {
+        tuple(map(topology.node, x.ends)): tuple(map(topology.node, x.via)) for x in plan.tunnels
+    }
+    assert plan.protection.mlu_after == pytest.approx(worst(found))
+    assert worst(found) <= best * 1.002

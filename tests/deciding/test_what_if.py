@@ -1,0 +1,103 @@
+import json
+from dataclasses import replace
+from itertools import combinations_with_replacement
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import enero
+from enero.bounds.lower_bound import lower_bound
+from enero.inputs.options import AS_WRITTEN, Reading
+from enero.network.equipment import Port
+from enero.network.paths import PathTable
+from enero.review.upgrades import Upgrades
+from enero.review.what_if import Question, what_if
+from tests.helpers import random_instance, run_enero, square
+
+BY_C = {"format": 1, "tunnels": [{"source": "a", "destination": "d", "via": ["c"]}]}
+
+
+def mlus(reading=AS_WRITTEN, plan=BY_C, **question):
+    answer = what_if(*square(), Question(**question), reading, plan, method="search")
+    return [round(answer["routings"][name]["mlu"], 9) for name in ("igp", "deployed", "new")]
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ({}, [1.2, 0.6, 0.6]),
+        ({"growth": "50%"}, [1.8, 0.9, 0.9]),
+        ({"growth": "0,5x"}, [0.6, 0.3, 0.3]),
+        ({"capacity": ["A - b=40"]}, [0.8, 0.6, 0.6]),
+        ({"capacity": ["b -> a=1"]}, [1.2, 0.6, 0.6]),
+        ({"capacity": ["a - c=5"]}, [1.2, 1.2, 1.2]),
+        ({"metric": ["b - d=9"]}, [0.8, 0.8, 0.8]),
+        ({"add_link": ["a - d=30,1"]}, [0.6, 0.6, 0.6]),
+        ({"add_link": ["a - b=10"]}, [0.8, 0.6, 0.6]),
+        ({"reading": Reading(down=["c"])}, [1.2, 1.2, 1.2]),
+        ({"reading": Reading(down=["b - d"])}, [0.8, 0.8, 0.8]),
+    ],
+)
+def test_cases_checked_by_hand(question, expected):
+    assert mlus(**question) == expected
+
+
+def test_a_deployed_metric_counts_and_can_be_set_again():
+    change = {"link": 1, "source": "b", "destination": "d", "before": 1, "after": 9}
+    plan = {"format": 2, "tunnels": [], "metric_changes": [change]}
+    assert mlus(plan=plan)[:2] == [1.2, 0.8]
+    assert mlus(plan=plan, metric=["b -> d=2"])[:2] == [1.2, 1.2]
+
+
+@pytest.mark.parametrize(
+    ("question", "message"),
+    [
+        ({"growth": "1.5"}, "30% or 1.3x"),
+        ({"growth": "-100%"}, "30% or 1.3x"),
+        ({"yearly_growth": "0%"}, "no growth"),
+        ({"capacity": ["a - b"]}, "Give a link, '='"),
+        ({"capacity": ["a - d=5"]}, "No such link"),
+        ({"capacity": ["a=5"]}, "names a node"),
+        ({"capacity": ["a - b=10G"]}, "name no unit"),
+        ({"metric": ["a - b=0"]}, "Give a metric"),
+        ({"add_link": ["a - e=5"]}, "two of the topology's nodes"),
+    ],
+)
+def test_bad_questions(question, message):
+    with pytest.raises(enero.InputError, match=message):
+        mlus(**question)
+
+
+def test_the_command_gives_growth_months_and_upgrades(square_files):
+    done = run_enero("what-if", *square_files, "--yearly-growth", "2x", "--growth", "0.5x")
+    assert "It puts off buying capacity by 12.0 months." in done.stdout
+    done = run_enero("what-if", *square_files, "--target-mlu", "0.7", "--json")
+    igp, new = json.loads(done.stdout)["routings"].values()
+    assert [(x["link"], x["capacity_after"]) for x in igp["upgrades"]] == [
+        ("a - b", 20),
+        ("b - d", 20),
+    ]
+    assert new["upgrades"] == [] and new["growth"] == pytest.approx(0.7 / 0.6 - 1)
+
+
+def test_a_bundle_grows_by_one_member():
+    topology, volumes = square()
+    bundled = replace(topology, ports=(Port(members=(0.25,) * 4),) * 8)
+    (upgrade,) = what_if(bundled, volumes, Question(), AS_WRITTEN)["routings"]["igp"]["upgrades"]
+    assert upgrade["capacity_after"] == 12.5
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 1000))
+def test_no_smaller_set_of_upgrades_meets_the_target(seed):
+    topology, volumes = random_instance(seed, 4)
+    upgrades = Upgrades(topology, target := 0.72 * lower_bound(topology, volumes).value)
+    igp = PathTable.of(topology, "ecmp").series_loads(volumes[None])
+    least = upgrades.for_any_routing(volumes[None], igp, igp[:, 0])
+    assert lower_bound(upgrades.made(least), volumes).value <= target * 1.0001
+    for fewer in combinations_with_replacement(range(len(least)), least.sum() - 1):
+        counts = np.bincount(np.array(fewer, int), minlength=len(least))
+        assert lower_bound(upgrades.made(counts), volumes).value > target
+    assert upgrades.made(upgrades.for_loads(igp[:, 0])).mlu(igp[:, 0]) <= target * (1 + 1e-9)

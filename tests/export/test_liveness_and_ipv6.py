@@ -1,0 +1,83 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import enero
+from enero.cli.export import export
+from tests.export.exporting import INVENTORY, VENDORS, commands, exported, write_plan
+from tests.export.test_frr import dry_run
+from tests.helpers import find_program
+
+DUAL = "bgp_neighbors6: [IBGP6]\nimport_policy6: none\n" + INVENTORY.replace(
+    "sid_index: 4,", "sid_index: 4, loopback6: '2001:db8::4', sid_index6: 104,"
+).replace("198.51.100.48/28", "198.51.100.48/28, '2001:db8:4::/48'")
+ONLY_6 = re.sub(
+    r", prefixes: \[.*\]", "", re.sub(r"192\.0\.2\.(\d+)", r"'2001:db8::\1'", INVENTORY)
+)
+
+
+@pytest.mark.parametrize(("vendor", "suffix"), [("iosxr", ".cfg"), ("junos", ".set")])
+def test_a_tunnel_with_two_midpoints_is_watched_and_its_destination_answers(vendor, suffix):
+    files = exported(vendor)
+    assert [name for name in sorted(files) if "sbfd" in name] == [
+        f"{folder}Paris-4.sbfd{suffix}" for folder in ("", "remove/")
+    ]
+    asked = re.findall(r"remote-discriminator (\d+)", files[f"London-1{suffix}"])
+    assert asked == re.findall(r"local-discriminator (\d+)", files[f"Paris-4.sbfd{suffix}"]) != []
+    export(write_plan(), vendor, Path("inventory.yaml"), Path("plain"), liveness=False)
+    assert not [x for x in Path("plain").rglob("*.*") if "bfd" in x.read_text().lower()]
+
+
+def test_ios_xr_stops_watching_a_tunnel_that_gets_shorter():
+    old = [{"source": "London", "destination": "Paris", "via": ["Lyon", "Milan"]}]
+    plan = write_plan(
+        [("London", "Lyon", "Paris")], deployed={"tunnels": old, "metric_changes": []}
+    )
+    lines = commands(exported("iosxr", plan=plan)["London-1.cfg"])
+    assert {"no bfd", "no remote-target ipv4 192.0.2.4"} <= set(lines)
+
+
+def test_frr_has_none_and_says_so(capsys):
+    assert len(exported("frr")) == 2
+    assert "and no S-BFD: 1." in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("vendor", VENDORS)
+def test_ipv6_gets_a_policy_of_its_own_beside_ipv4(vendor):
+    plain, dual = (exported(vendor, x, folder=name) for name, x in (("a", INVENTORY), ("b", DUAL)))
+    name = next(x for x in plain if x.startswith("London"))
+    assert dual[name].startswith(plain[name])
+    added = dual[name].removeprefix(plain[name])
+    assert re.findall(r"label (\d+)", added) == [
+        *re.findall(r"label (\d+)", plain[name])[-3:-1],
+        "16104",
+    ]
+    assert "2001:db8::4" in added and "2001:db8:4::/48" in added and "enero6-in" in added
+    assert not re.search(
+        r"ipv4|192\.0\.2|198\.51|IBGP\b|(map|groups|policy) enero(-in)?\s",
+        "\n".join(commands(added)),
+    )
+    assert "enero6-in" in dual[f"remove/{name}"]
+
+
+@pytest.mark.parametrize("inventory", [DUAL, ONLY_6])
+def test_frr_accepts_ipv6(inventory):
+    find_program("vtysh")
+    files = exported("frr", inventory)
+    assert "match ipv6 next-hop address 2001:db8::4" in files["London-1.conf"]
+    assert [dry_run(text) for text in files.values()] == [(0, "")] * 2
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("sid_index6: 104,", "", "Nothing gives sid_index6"),
+        ("sid_index6: 104,", "sid_index6: 1,", "also that of 'London'"),
+        ("import_policy6: none", "", "Nothing gives import_policy6"),
+        ("import_policy6: none", "import_policy6: IBGP-IN\nfree_sequence6: 1", "share a route-map"),
+    ],
+)
+def test_what_ipv6_lacks_is_named(old, new, message):
+    with pytest.raises(enero.InputError, match=message):
+        exported("frr", DUAL.replace(old, new))
