@@ -183,6 +183,15 @@ def test_a_plan_with_a_split_and_an_inventory_with_an_adjacency_still_export():
     assert "hop10 label 15001" in text and text.count(" weight ") == 2
 
 
+def test_a_plan_for_a_failure_target_and_an_inventory_with_ipv6_still_export():
+    later = SAMPLES.parent / "later"
+    export(
+        later / "failure-target-plan.json", "junos", later / "inventory-3-ipv6.yaml", Path("out")
+    )
+    text = Path("out/a-1.set").read_text()
+    assert all(f"label {label}" in text for label in (16003, 16002, 16102))
+
+
 def test_a_workspaces_record_of_its_template_still_upgrades():
     Path(".dvc").mkdir()
     shutil.copy(SAMPLES.parent / "later/enero-template.json", ".dvc")

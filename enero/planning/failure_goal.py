@@ -79,8 +79,8 @@ class FailureGoal(NamedTuple):
         if above:
             outcome.warnings.append(
                 f"This plan misses the failure target of {target:g} in {_listed(above)}. One set "
-                "of "
-                "tunnels must serve every failure; --max-metric-changes or a --time-limit may help."
+                "of tunnels must serve every failure; --max-metric-changes or a --time-limit may "
+                "help."
             )
         if count := sum(bool(failure.lost) for failure in failures):
             outcome.warnings.append(f"Failures in which deployed tunnels lose traffic: {count}.")

@@ -207,8 +207,7 @@ class Planner:
             options = replace(options, max_midpoints=1)
             unplaced.notes.append(
                 "Each tunnel has one midpoint, since a second one's failure would lose its "
-                "traffic. "
-                "Give --liveness if your head-ends run S-BFD."
+                "traffic. Give --liveness if your head-ends run S-BFD."
             )
         return Job(*inputs, options, sparse, FailureGoal(outages)), series, unplaced
 

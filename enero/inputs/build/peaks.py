@@ -20,8 +20,7 @@ def reduced(
         if reading.percentile:
             notes.append(
                 f"Each volume is its own percentile {reading.percentile:g} over {len(times)} "
-                "times. "
-                "They need not peak together, so loads may be higher than any that occurred."
+                "times. They need not peak together, so loads may be higher than any that occurred."
             )
             # As in billing, it is a value that was measured.
             percentile = np.nanpercentile if np.isnan(values).any() else np.percentile
