@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from enero.bounds.joint_failures import joint_bound
 from enero.bounds.lower_bound import lower_bound
 from enero.network.failures import Failure, try_failures
 from enero.network.outages import Outage, outage_name
@@ -16,6 +17,7 @@ from enero.search.stopping import Deadline
 from enero.support.activity import doing
 
 _NAMED = 5
+_CAUSE = 0.02  # of the joint bound's prices
 
 
 class FailureGoal(NamedTuple):
@@ -51,6 +53,7 @@ class FailureGoal(NamedTuple):
         routing: str,
         volumes: np.ndarray,
         options: Options,
+        deadline: Deadline,
     ) -> None:
         """Gives the outcome the figures that `enero failures` would, and says what falls short."""
         plan, target = (outcome.tunnels, outcome.metrics), float(options.failure_target or 0)
@@ -77,10 +80,10 @@ class FailureGoal(NamedTuple):
                 f"it can be: {_listed(hopeless)}."
             )
         if above:
+            changed = topology.with_metrics(outcome.metrics)
+            why = _why_missed(changed, routing, volumes, others, options, deadline)
             outcome.warnings.append(
-                f"This plan misses the failure target of {target:g} in {_listed(above)}. One set "
-                "of tunnels must serve every failure; --max-metric-changes or a --time-limit may "
-                "help."
+                f"This plan misses the failure target of {target:g} in {_listed(above)}. {why}"
             )
         if count := sum(bool(failure.lost) for failure in failures):
             outcome.warnings.append(f"Failures in which deployed tunnels lose traffic: {count}.")
@@ -97,13 +100,46 @@ NO_FAILURES = FailureGoal([])
 def _bound(
     failure: Failure, target: float, topology: Topology, volumes: np.ndarray, deadline: Deadline
 ) -> float:
-    """Of the matrix with most traffic. Zero unless it is above the target."""
+    """Zero unless it is above the target."""
     is_down = np.isin(range(topology.link_count), failure.outage.links)
     left = replace(topology, capacities=failure.outage.capacities(topology)).without(is_down)
-    matrix = volumes[volumes.sum(axis=(1, 2)).argmax()].copy()
+    matrix = _heaviest(volumes).copy()
     matrix[tuple(failure.cut_off.T)] = 0.0
     value = lower_bound(left, matrix, deadline.seconds_left(), enough=target).value
     return value if value > target * (1 + 1e-9) else 0.0
+
+
+def _heaviest(volumes: np.ndarray) -> np.ndarray:
+    """A bound for one matrix holds for the series."""
+    return np.asarray(volumes[volumes.sum(axis=(1, 2)).argmax()])
+
+
+def _why_missed(
+    topology: Topology,
+    routing: str,
+    volumes: np.ndarray,
+    failures: list[Failure],
+    options: Options,
+    deadline: Deadline,
+) -> str:
+    """Each of these failures may be survivable alone, and yet not all by the same tunnels."""
+    if options.max_midpoints == options.max_paths == 1 and not options.adjacency_segments:
+        doing("Finding the failures that conflict")
+        bound = joint_bound(topology, routing, _heaviest(volumes), failures, deadline.seconds_left)
+        if bound.value > float(options.failure_target or 0) * (1 + 1e-9):
+            chief = [
+                failures[at].outage
+                for at in np.argsort(-bound.shares)[:_NAMED]
+                if bound.shares[at] > _CAUSE
+            ]
+            names = [f"{x.kind} {outage_name(topology, x, topology.link_numbers)}" for x in chief]
+            return (
+                "With these metrics and one midpoint, no set of tunnels keeps every failure below "
+                f"{np.floor(bound.value * 1e4) / 1e4:.4f}"
+                + f", chiefly because of {', '.join(names)}" * bool(names)
+                + ". More capacity, --max-metric-changes, or --liveness may help."
+            )
+    return "One set of tunnels must serve every failure. --max-metric-changes may help."
 
 
 def _listed(failures: tuple[FailureMlu, ...]) -> str:

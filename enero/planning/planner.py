@@ -137,7 +137,9 @@ class Planner:
                 said = advice(planner, outcome, bound)
         if options.failure_target and outcome.protection:
             with watch.timing("search"):
-                planner.job.failures.judge(outcome, job.topology, job.routing, job.volumes, options)
+                planner.job.failures.judge(
+                    outcome, job.topology, job.routing, job.volumes, job.options, deadline
+                )
         warnings = [
             *series.notes,
             *mixed_units_warning(job.topology.mlu(planner.igp_loads.max(axis=1))),

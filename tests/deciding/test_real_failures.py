@@ -1,20 +1,25 @@
 """Shared risks, bundles and scenarios, and plans that must survive them."""
 
 import json
+import re
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.optimize import linprog
 
 import enero
+from enero.bounds.joint_failures import joint_bound
 from enero.inputs.options import Reading
 from enero.inputs.sources import as_topology
+from enero.network.failures import try_failures
 from enero.network.outages import link_outages, node_outages
 from enero.review.review import review_plan
-from tests.deciding.oracle import every_plan, route
-from tests.helpers import random_instance, run_enero, square
+from tests.deciding.oracle import every_plan, link_loads, route
+from tests.helpers import ROOT, random_instance, run_enero, square
 
 LINKS = """from,to,speed,metric,SRLG,bundle
 a,b,6,1,,ae1
@@ -98,3 +103,37 @@ def test_a_target_is_met_where_trying_every_plan_meets_it(seed):
     }
     assert plan.protection.mlu_after == pytest.approx(worst(found))
     assert worst(found) <= best * 1.002
+
+
+@settings(max_examples=12)
+@given(st.integers(0, 1000))
+def test_the_joint_bound_is_that_of_a_linear_program_over_every_midpoint(seed):
+    topology, volumes = random_instance(seed, 6, demands=6)
+    outages = link_outages(topology) + node_outages(topology)
+    pairs = list(map(tuple, np.argwhere(volumes).tolist()))
+    columns, demands = [], []
+    for pair, midpoint in product(pairs, range(6)):
+        alone = np.zeros_like(volumes)
+        alone[pair] = volumes[pair]
+        tunnels = {} if midpoint in pair else {pair: (midpoint,)}
+        loads = [link_loads(topology, alone, tunnels, x.links)[0] for x in outages]
+        columns.append((loads / topology.capacities).ravel())
+        demands.append([pair == other for other in pairs])
+    below = np.array([*columns, -np.ones_like(columns[0])]).T
+    whole = np.array([*demands, [False] * len(pairs)], float).T
+    cost = [0] * len(columns) + [1]
+    least = linprog(cost, below, np.zeros(len(below)), whole, np.ones(len(pairs))).fun
+    failures = try_failures(topology, "ecmp", volumes[None], {}, {}, outages)
+    assert (
+        0.98 * least
+        <= joint_bound(topology, "ecmp", volumes, failures, lambda: 1).value
+        <= least + 1e-9
+    )
+
+
+def test_failures_that_conflict_are_named():
+    plan = enero.optimize(
+        ROOT / "examples/links.csv", ROOT / "examples/traffic.csv", failure_target=1
+    )
+    least = float(re.search(r"every failure below ([\d.]+\d), chiefly", plan.warnings[-1])[1])
+    assert 1 < least <= plan.protection.mlu_after
