@@ -8,9 +8,10 @@ from typer import Option, echo
 
 from enero.cli import options
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
-from enero.cli.output import printable, show_notes
+from enero.cli.output import show_notes
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.support.errors import InputError, require_pipeline
+from enero.support.text import printable
 from enero.support.workspace import find_workspace
 
 

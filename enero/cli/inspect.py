@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option, echo
 
 from enero.cli.options import FromPlan, TopologyArgument, with_reading
-from enero.cli.output import printable
 from enero.inputs.options import Reading
 from enero.inputs.values.units import mixed_units_warning, unit_name
 from enero.support.errors import InputError
+from enero.support.text import printable
 
 if TYPE_CHECKING:
     from enero.network.topology import Topology

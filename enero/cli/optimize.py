@@ -7,11 +7,12 @@ from typer import Option, echo
 
 from enero.cli import options
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
-from enero.cli.output import printable, save, show_notes
+from enero.cli.output import save, show_notes
 from enero.cli.startup import sharing_first_compilation, start_kernels
 from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.network.plan import MetricChange, Plan, Protection, Tunnel
+from enero.support.text import printable
 
 _SHOWN = 10
 

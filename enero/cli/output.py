@@ -6,15 +6,12 @@ from pathlib import Path
 from typer import echo
 
 from enero.support.errors import InputError
+from enero.support.text import printable
 
 
 def show_notes(warnings: Iterable[str]) -> None:
     for warning in warnings:
         echo(f"Note: {printable(warning)}", err=True)
-
-
-def printable(text: str) -> str:
-    return text if text.isprintable() else repr(text)
 
 
 def save(path: Path, data: bytes, inputs: Iterable[str | None] = ()) -> None:

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import shlex
+from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -10,20 +12,21 @@ from typer import Option, echo
 
 from enero.cli import options
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
-from enero.cli.output import printable, save, show_notes
+from enero.cli.output import save, show_notes
 from enero.cli.startup import start_kernels
 from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
+from enero.support.text import printable
 
 if TYPE_CHECKING:
     from enero.review.review import Review
 
 _LOSS = (
     "In {} of them a tunnel loses traffic, since a head-end does not see that a later segment has "
-    "no path. With S-BFD it does (--liveness). A plan made with --max-midpoints 1 and no adjacency "
-    "segments has none to lose."
+    "no path. With S-BFD it does (--liveness). Where links run both ways, a plan made with "
+    "--max-midpoints 1 and no adjacency segments has none to lose."
 )
-
+_FIGURES = "mlu_igp", "mlu_deployed", "mlu_plan"
 _BOUND_SECONDS = 20
 
 
@@ -50,39 +53,51 @@ def failures(
 
 
 def _summary(review: "Review") -> str:
+    from enero.inputs.values.units import rate_text
     from enero.review.tables import failure_rows
 
     rows = failure_rows(review)
     names = [f"{row['kind']} {printable(row['name'])}" for row in rows]
     width = min(max(22, *map(len, names)), 50)
 
-    def line(name: str, before: float, after: float, *remarks: str) -> str:
-        return f"{name:{width}} {before:10.4f} {after:10.4f}  {'; '.join(remarks)}".rstrip()
+    is_deployed, unit = review.deployed is not None, review.topology.unit
+    worse = "worse_than_deployed" if is_deployed else "worse"
 
-    unplanned = "No changes" if review.metrics else "No tunnels"
-    lines = [f"{'MLU after':{width}} {unplanned:>10} {'With plan':>10}"]
+    def line(name: str, mlus: Iterable[float], *remarks: str) -> str:
+        igp, deployed, after = mlus
+        figures = " ".join(f"{x:10.4f}" for x in (igp, *[deployed] * is_deployed, after))
+        return f"{name:{width}} {figures}  {'; '.join(remarks)}".rstrip()
+
+    def worst(kind: str) -> list[float]:
+        return [max(x.get(key, 0) for x in rows if x["kind"] == kind) for key in _FIGURES]
+
+    titles = (
+        "No changes" if review.metrics else "No tunnels",
+        *["Deployed"] * is_deployed,
+        "With plan",
+    )
+    lines = [f"{'MLU after':{width}} {' '.join(f'{title:>10}' for title in titles)}"]
     for name, row in zip(names, rows, strict=True):
+        lost, cut = (rate_text(row[key], unit) for key in ("lost_volume", "cut_off_volume"))
         remarks = {
-            "WORSE": row["worse"],
-            f"LOST in tunnels: {row['lost_demands']} (volume {row['lost_volume']:g})": row[
-                "lost_demands"
-            ],
+            "WORSE": row[worse],
+            f"LOST in tunnels: {row['lost_demands']} (volume {lost})": row["lost_demands"],
             f"broken tunnels: {row['broken_tunnels']}": row["broken_tunnels"],
-            f"demands cut off: {row['cut_off_demands']} (volume {row['cut_off_volume']:g}), "
+            f"demands cut off: {row['cut_off_demands']} (volume {cut}), "
             f"to or from {printable(row['cut_off_at'])}": row["cut_off_demands"],
             f"over 100%: {printable(row['overloaded'])}": row["overloaded"],
         }
         said = (remark for remark, applies in remarks.items() if applies)
-        lines.append(line(name, row["mlu_igp"], row["mlu_plan"], *said))
-    deployed = [f"as deployed: {review.mlu('deployed'):.4f}"] * (review.deployed is not None)
+        lines.append(line(name, (row.get(key, 0) for key in _FIGURES), *said))
     losing = sum(bool(row["lost_demands"]) for row in rows)
     return "\n".join(
         [
             *lines,
             "",
-            line("No failure", review.mlu("before"), review.mlu("after"), *deployed),
-            *(line(f"Worst {kind} failure", **review.worst(kind)) for kind in review.kinds),
-            f"The plan makes {sum(row['worse'] for row in rows)} of {len(rows)} failures worse.",
+            line("No failure", map(review.mlu, ("before", "deployed", "after"))),
+            *(line(f"Worst {kind} failure", worst(kind)) for kind in review.kinds),
+            f"The plan makes {sum(row[worse] for row in rows)} of {len(rows)} failures worse"
+            f"{' than as deployed' * is_deployed}.",
             *([_LOSS.format(losing)] if losing else []),
         ]
     )
@@ -119,6 +134,14 @@ def report(
         named = {"Topology": topology, "Traffic": traffic, "Plan": plan, "Scenarios": scenarios}
         inputs = [f"{role}: {_described(name)}" for role, name in named.items() if name]
         inputs += [f"Also read: {_described(name)}" for name in reading.files]
+        given = vars(reading) | {
+            "fail": fail,
+            "liveness": liveness,
+            "capacities": None,
+            "router_map": None,
+        }
+        if typed := [_as_typed(key, value) for key, value in given.items() if value]:
+            inputs.append(f"Options: {' '.join(typed)}")
         files = {output: report_page(review, title, bound, inputs).encode(errors="replace")}
     show_notes(review.warnings)
     if csv:
@@ -126,6 +149,12 @@ def report(
     for path, data in files.items():
         save(path, data, (topology, traffic, plan))
         echo(f"Wrote {path}")
+
+
+def _as_typed(key: str, value: object) -> str:
+    flag = f"--{key.replace('_', '-')}"
+    values = value if isinstance(value, list | tuple) else [value]
+    return flag if value is True else " ".join(f"{flag} {shlex.quote(str(x))}" for x in values)
 
 
 def _described(name: str) -> str:

@@ -14,6 +14,7 @@ from enero.cli.startup import start_kernels
 from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.support.errors import InputError
+from enero.support.text import printable
 
 
 @with_reading
@@ -37,22 +38,19 @@ def rollout(
         from enero.export.runbook import Target, runbook
         from enero.export.vendors import RUNBOOK, SIGNATURE, find_vendor
         from enero.inputs.plans import read_plan
-        from enero.review.review import review_plan
-        from enero.review.rollout import Rollout
+        from enero.review.rollout import rollout_of
 
         stored, target = read_plan(plan), None
         if vendor and inventory:
             target = Target.of(stored, find_vendor(vendor), read_inventory(inventory), liveness)
-        review = review_plan(topology, traffic, stored, reading)
-        steps = Rollout(review, stored)
-        document, warnings = steps.document(), list(steps.warnings)
+        document, review = rollout_of(topology, traffic, stored, reading)
         if not (target and target.vendor.has_liveness and liveness) and (loss := review.losses()):
             document["warnings"].append(loss)
-            warnings.append(loss)
     show_notes(document["warnings"])
     text = runbook(document, target)
     if target and folder:
-        heading = "".join(f"{line}\n" for line in (f"{SIGNATURE}.", *map(ascii, warnings), ""))
+        notes = (f"Note: {printable(warning)}" for warning in document["warnings"])
+        heading = "".join(f"{line}\n" for line in (f"{SIGNATURE}.", *notes, ""))
         files = {Path(RUNBOOK): heading + text, **target.way_back}
         write_configuration(stored, target.vendor, target.inventory, folder, liveness, files)
         text = f"The configuration is in {folder}. Follow {folder / RUNBOOK}.\n"

@@ -8,11 +8,12 @@ from typer import Option, echo
 
 from enero.cli import options
 from enero.cli.options import TopologyArgument, TrafficArgument, with_reading
-from enero.cli.output import printable, show_notes
+from enero.cli.output import show_notes
 from enero.cli.startup import start_kernels
 from enero.cli.waiting import showing_progress
 from enero.inputs.options import AS_WRITTEN, Reading
 from enero.inputs.values.units import rate_text
+from enero.support.text import printable
 
 _TITLES = {"igp": "IGP routing", "deployed": "Deployed plan", "new": "New plan"}
 _MOST_LISTED = 12
@@ -43,6 +44,8 @@ def what_if(
     max_changes: Annotated[int | None, Option(help="To the deployed tunnels.")] = None,
     max_metric_changes: options.MaxMetricChanges = 0,
     max_midpoints: options.MaxMidpoints = 2,
+    constraints: options.Constraints = None,
+    protect: options.Protect = False,
     time_limit: Annotated[float | None, Option(help="In seconds, for each plan.")] = None,
     routing: Annotated[str | None, Option(help="ecmp or single. By default the plan's.")] = None,
     seed: options.Seed = 0,
@@ -67,6 +70,8 @@ def what_if(
             max_changes=max_changes,
             max_metric_changes=max_metric_changes,
             max_midpoints=max_midpoints,
+            constraints=constraints,
+            protect=protect,
             time_limit=time_limit,
             seed=seed,
         )
@@ -76,7 +81,7 @@ def what_if(
 
 
 def _summary(answer: dict[str, Any], is_changed: bool) -> str:
-    routings, target = answer["routings"], f"{answer['target_mlu']:.0%}"
+    routings, target = answer["routings"], f"{100 * answer['target_mlu']:g}%"
     columns = [*routings.values(), answer["bound"]]
 
     def row(title: str, key: str, shown: Callable[[Any], str]) -> list[str]:

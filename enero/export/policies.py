@@ -172,7 +172,13 @@ def export_notes(plan: StoredPlan, heads: list[HeadEnd]) -> list[str]:
             f"{', '.join(map(repr, partly[:10]))}{' and more' * (len(partly) > 10)}. Loads will "
             "differ from the plan's, unless these prefixes carry all the traffic that was planned."
         )
-    if count := sum(x.depth > 2 and not x.has_liveness for x in policies):
+    unwatched = {
+        (head.router.label, x.destination.label)
+        for head in heads
+        for x in head.policies
+        if x.depth > 2 and not x.has_liveness
+    }
+    if count := len(unwatched):
         notes.append(
             f"Tunnels with two midpoints or more, and no S-BFD: {count}. Each loses its traffic "
             "while a later midpoint is down; `enero failures` names those failures. "

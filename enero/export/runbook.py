@@ -6,11 +6,12 @@ from typing import Any
 
 from enero.export.inventory import Inventory
 from enero.export.metrics import Setting, metric_settings
-from enero.export.policies import HeadEnd, comment, file_stem, head_ends
+from enero.export.policies import HeadEnd, file_stem, head_ends
 from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, Vendor
 from enero.inputs.plans import StoredPlan
 from enero.inputs.values.units import rate_text
-from enero.network.plan import Tunnel
+from enero.network.plan import Tunnel, routes_text
+from enero.support.text import printable
 
 _MOST_LINKS, _MOST_TUNNELS = 6, 12
 
@@ -23,7 +24,7 @@ class Target:
     inventory: Inventory
     heads: dict[str, HeadEnd]
     settings: list[Setting]
-    way_back: dict[Path, str]  # for each head-end, what restores the deployed tunnels
+    way_back: dict[Path, str]  # what restores the deployed tunnels, and all that answers S-BFD
 
     @classmethod
     def of(cls, plan: StoredPlan, vendor: Vendor, inventory: Inventory, liveness: bool) -> "Target":
@@ -32,10 +33,12 @@ class Target:
         had = {tunnel.ends for tunnel in earlier}
         added = [tunnel for tunnel in plan.tunnels if tunnel.ends not in had]
         undone = replace(plan, tunnels=earlier, removed=added, deployed=plan)
-        files = vendor.files(head_ends(undone, inventory, liveness))
+        files = vendor.files(restored := head_ends(undone, inventory, liveness))
         back = {BACK / path: text for path, text in files.items() if not path.parent.name}
         heads = {head.router.label: head for head in head_ends(plan, inventory, liveness)}
-        return cls(vendor, inventory, heads, metric_settings(plan, inventory), back)
+        # The deployed tunnels may have had no S-BFD, and come back with it.
+        responders = vendor.responders([*restored, *heads.values()])
+        return cls(vendor, inventory, heads, metric_settings(plan, inventory), back | responders)
 
 
 def runbook(rollout: dict[str, Any], target: Target | None) -> str:
@@ -43,12 +46,19 @@ def runbook(rollout: dict[str, Any], target: Target | None) -> str:
     lines = [f"At the start, the busiest link is at {rollout['mlu_start']:.1%}."]
     if not rollout["steps"]:
         return f"{lines[0]} The plan changes nothing.\n"
-    if target and target.vendor.responders(list(target.heads.values())):
+    if target and any(LIVENESS in path.suffixes for path in target.way_back):
         lines.append(
             f"First load each file *{LIVENESS}{target.vendor.suffix} on its router. They answer "
-            "S-BFD, and move no traffic."
+            "S-BFD, also on the way back, and move no traffic."
         )
     for step in rollout["steps"]:
+        if step["down"]:
+            lines += [
+                "",
+                f"Step {step['step']}: take out of service {printable(', '.join(step['down']))}",
+            ]
+            lines += [*_expected(step, rollout["unit"]), "  Back    Bring that back into service."]
+            continue
         lines += ["", *(_head_end(step) if step["head_end"] is not None else _metrics(step))]
         lines += _expected(step, rollout["unit"])
         if target:
@@ -64,32 +74,23 @@ def runbook(rollout: dict[str, Any], target: Target | None) -> str:
 
 def _head_end(step: dict[str, Any]) -> list[str]:
     def routes(tunnels: tuple[Tunnel, ...], destination: str) -> str:
-        paths = (
-            (
-                ", ".join(comment(x) if isinstance(x, str) else f"link {x.link}" for x in each.via)
-                or "the IGP"
-            )
-            + f" ({each.share:.0%})" * (each.share != 1)
-            for each in tunnels
-            if each.destination == destination
-        )
-        return " and ".join(paths) or "the IGP"
+        return printable(routes_text([x for x in tunnels if x.destination == destination]))
 
     new, old = step["tunnels"], step["tunnels_before"]
     lines = [
-        f"  Change  To {comment(end)} by {routes(new, end)}; now by {routes(old, end)}"
+        f"  Change  To {printable(end)} by {routes(new, end)}; now by {routes(old, end)}"
         for end in dict.fromkeys(each.destination for each in new + old)
     ]
     more = len(lines) - _MOST_TUNNELS
     lines[_MOST_TUNNELS:] = [f"          and {more} more"] * (more > 0)
-    return [f"Step {step['step']}: tunnels on {comment(step['head_end'])}", *lines]
+    return [f"Step {step['step']}: tunnels on {printable(step['head_end'])}", *lines]
 
 
 def _metrics(step: dict[str, Any]) -> list[str]:
     return [
         f"Step {step['step']}: one link's metric",
         *(
-            f"  Change  {comment(x.source)} -> {comment(x.destination)} from {x.before} to "
+            f"  Change  {printable(x.source)} -> {printable(x.destination)} from {x.before} to "
             f"{x.after}"
             for x in step["metric_changes"]
         ),
@@ -103,7 +104,7 @@ def _expected(step: dict[str, Any], unit: float | None) -> list[str]:
             f"{rate_text(link[key], unit)} ({link[key] / link['capacity']:.0%})"
             for key in ("load_before", "load_after")
         )
-        ends = f"{comment(link['source'])} -> {comment(link['destination'])}"
+        ends = f"{printable(link['source'])} -> {printable(link['destination'])}"
         lines.append(f"          {ends} from {before} to {after}")
     more = len(step["links"]) - _MOST_LINKS
     return lines + [f"          and smaller changes on {more} more"] * (more > 0)
@@ -125,7 +126,7 @@ def _commands(step: dict[str, Any], target: Target) -> list[str]:
     return [
         f"  Load    {' and '.join(names)}",
         *(
-            f"  Check   On {comment(each.router.label)}: {command}"
+            f"  Check   On {printable(each.router.label)}: {command}"
             for each in own
             for command in vendor.checks(each.router, [], each.interface)
         ),

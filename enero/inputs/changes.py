@@ -14,6 +14,7 @@ from enero.network.topology import UNUSABLE_METRIC, Topology
 from enero.support.errors import InputError, errors_at
 
 _GROWTH = re.compile(r"([+-]?\d{1,6}(?:[.,]\d{1,6})?) ?(%|[x×])", re.IGNORECASE)
+_ARROW = re.compile("(?<!<)->|→")
 
 
 def growth_of(text: str, option: str) -> float:
@@ -40,8 +41,17 @@ def with_changes(
     for text in metrics:
         with errors_at(f"--metric {text!r:.200}"):
             name, value = _parts(text, "'Paris - Lyon=20'")
-            changed["weights"][_links(topology, name)] = _metric(value)
-    return replace(topology, capacities=changed["capacities"], weights=changed["weights"])
+            changed["weights"][_links(topology, name)] = _metric(topology, value)
+    # A bundle's members keep their size.
+    ports = tuple(
+        port._replace(members=tuple(size * scale for size in port.members))
+        for port, scale in zip(
+            topology.ports, topology.capacities / changed["capacities"], strict=False
+        )
+    )
+    return replace(
+        topology, capacities=changed["capacities"], weights=changed["weights"], ports=ports
+    )
 
 
 def _parts(text: str, example: str) -> tuple[str, str]:
@@ -57,7 +67,7 @@ def _links(topology: Topology, name: str) -> list[int]:
     if any(outage.kind != "link" for outage in outages):
         raise InputError("It names a node or a group. Give a link, as in 'Paris - Lyon'.")
     links = [link for outage in outages for link in outage.links]
-    if arrow := re.search("(?<!<)->|→", name):
+    if arrow := _ARROW.search(name):
         tail = topology.node(name[: arrow.start()].strip())
         return [link for link in links if topology.tails[link] == tail]
     return links
@@ -75,8 +85,8 @@ def _capacity(topology: Topology, text: str) -> float:
     return value
 
 
-def _metric(text: str) -> float:
-    if not 0 < (value := factor_of(text) or 0) < UNUSABLE_METRIC:
+def _metric(topology: Topology, text: str) -> float:
+    if not min(1, topology.weights.min()) <= (value := factor_of(text) or 0) < UNUSABLE_METRIC:
         raise InputError("Give a metric from 1 to 16,777,214.")
     return value
 
@@ -85,13 +95,15 @@ def _with_link(topology: Topology, name: str, value: str) -> Topology:
     readings = {tuple(sorted(ends)) for ends in ends_named(topology, name) if len(set(ends)) == 2}
     if len(readings) != 1:
         raise InputError("Give two of the topology's nodes, with ' - ' between them.")
+    if _ARROW.search(name):
+        raise InputError("A new link runs both ways. Put ' - ' between its ends.")
     ends, (capacity, _, metric) = readings.pop(), value.partition(",")
     # 2,5G is one number, and not a capacity of 2 and a metric.
     if metric and factor_of(metric) is None:
         capacity, metric = value.replace(",", "."), ""
     beside = np.isin(topology.tails, ends) & np.isin(topology.heads, ends)
     usual = topology.weights[beside].min() if beside.any() else np.median(topology.weights).round()
-    weight = _metric(metric) if metric else usual or topology.weights.min()
+    weight = _metric(topology, metric) if metric else usual or topology.weights.min()
     label = " - ".join(topology.labels[node] for node in ends)
     said = [f"The new link {label} has the metric {weight:g}. Another goes after a comma."]
     return replace(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from enero.inputs.build.maintenance import outages_named
-from enero.network.outages import KINDS, Outage, outages_of
+from enero.network.outages import KINDS, Outage, outages_of, risk_outages, together
 from enero.network.topology import Topology
 from enero.support.errors import InputError, Limit, suggestion
 
@@ -46,10 +46,17 @@ def _scenarios(source: ScenariosSource, topology: Topology) -> list[Outage]:
     # A scenario may name what --down has taken out already.
     whole, outages = topology.intact, []
     left = {number: link for link, number in enumerate(topology.link_numbers)}
+    names = topology.maintenance.names if topology.maintenance else ()
+    gone = [x for x in risk_outages(whole) if x.name in names]
     for name, entry in entries.items():
         parts = [x for each in entry.values(lambda x: outages_named(whole, x, "Its")) for x in each]
-        numbers = {whole.link_numbers[link] for part in parts for link in part.links}
-        nodes = sorted({part.nodes[0] for part in parts if part.kind == "node"})
-        links = sorted(left[number] for number in numbers & left.keys())
-        outages.append(Outage(tuple(nodes), tuple(links), "scenario", name or "unnamed"))
+        both = together(whole, [*parts, *gone])
+        links = (whole.link_numbers[link] for link in both.links)
+        shrunk = tuple(
+            (at, share * whole.capacities[link] / topology.capacities[at])
+            for link, share in both.shrunk
+            if (at := left.get(whole.link_numbers[link])) is not None
+        )
+        down = tuple(left[number] for number in links if number in left)
+        outages.append(Outage(both.nodes, down, "scenario", name or "unnamed", shrunk))
     return outages

@@ -8,7 +8,7 @@ import numpy as np
 from enero.network.forwarding import PlannedTraffic
 from enero.network.outages import KINDS, Outage, outages_of
 from enero.network.rerouting import Rerouting, ShortestPaths
-from enero.network.topology import Metrics, Topology
+from enero.network.topology import OVERLOAD_LENGTH, Metrics, Topology
 from enero.network.tunnels import Tunnels
 from enero.support.activity import doing
 
@@ -60,16 +60,27 @@ def try_failures(
     changed = (
         Rerouting(ShortestPaths.of(topology.with_metrics(metrics), routing)) if metrics else igp
     )
-    unplanned = PlannedTraffic(igp.intact, by_pair, {})
-    planned = PlannedTraffic(changed.intact, by_pair, tunnels, liveness)
+
+    def forwarded(sent: np.ndarray) -> tuple[PlannedTraffic, PlannedTraffic]:
+        return PlannedTraffic(igp.intact, sent, {}), PlannedTraffic(
+            changed.intact, sent, tunnels, liveness
+        )
+
+    everything = forwarded(by_pair)
     doing("Trying every failure")
     for outage in outages_of(topology, KINDS) if outages is None else outages:
         for each in {igp, changed}:
             each.fail(outage.links)
-        before, after = unplanned.during(igp), planned.during(changed)
-        cut_off = np.argwhere(
-            np.isinf(igp.now.distances.T) & (peaks > 0) if igp.is_partitioned else [[]]
-        )
+        traffic, is_cut = everything, np.zeros((0, 0), bool)
+        if igp.is_partitioned or topology.overloaded.any():
+            # A path's length counts the overloaded routers on it. Only its source may be one.
+            longest = OVERLOAD_LENGTH * (1 + topology.overloaded[:, None])
+            distances = igp.now.distances.T
+            is_cut = (distances >= (longest if topology.overloaded.any() else np.inf)) & (peaks > 0)
+            if np.isfinite(distances[is_cut]).any():
+                traffic = forwarded(by_pair * ~is_cut[:, :, None])
+        before, after = traffic[0].during(igp), traffic[1].during(changed)
+        cut_off = np.argwhere(is_cut)
         cut_off = cut_off[np.argsort(-peaks[tuple(cut_off.T)], kind="stable")].astype(np.int32)
         lost = sorted(after.dropping, key=lambda pair: (-peaks[pair], pair))
         failures.append(

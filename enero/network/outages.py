@@ -55,13 +55,33 @@ def node_outages(topology: Topology) -> list[Outage]:
 
 
 def risk_outages(topology: Topology) -> list[Outage]:
-    """A link is in a group if either end says so. The links of one LAN are a group too."""
-    groups: dict[str, set[int]] = defaultdict(set)
+    groups: dict[str, list[Outage]] = defaultdict(list)
     for circuit in link_outages(topology) if topology.ports else ():
-        for port in (topology.ports[link] for link in circuit.links):
-            for name in (*port.risks, *[f"LAN {port.lan}"] * bool(port.lan)):
-                groups[name].update(circuit.links)
-    return [Outage((), tuple(sorted(links)), "risk", name) for name, links in groups.items()]
+        for name in dict.fromkeys(x for link in circuit.links for x in topology.ports[link].groups):
+            groups[name].append(circuit)
+    return [
+        _hit(topology, circuits, {name})._replace(name=name) for name, circuits in groups.items()
+    ]
+
+
+def together(topology: Topology, outages: Sequence[Outage]) -> Outage:
+    """Groups that each take some members of a bundle may take them all between them."""
+    groups = {outage.name for outage in outages if outage.kind == "risk"}
+    cut = _hit(topology, link_outages(topology) if groups else [], groups)
+    links = {link for outage in (*outages, cut) for link in outage.links}
+    nodes = sorted({outage.nodes[0] for outage in outages if outage.kind == "node"})
+    shrunk = tuple(each for each in cut.shrunk if each[0] not in links)
+    return Outage(tuple(nodes), tuple(sorted(links)), "scenario", shrunk=shrunk)
+
+
+def _hit(topology: Topology, circuits: list[Outage], groups: set[str]) -> Outage:
+    """A link is in a group if either end says so. A bundle stays up while it has a member."""
+    left: dict[int, float] = {}
+    for circuit in circuits:
+        share = min(topology.ports[link].without(groups)[1] for link in circuit.links)
+        left |= dict.fromkeys(circuit.links, share)
+    down = tuple(sorted(link for link, share in left.items() if not share))
+    return Outage((), down, "risk", shrunk=tuple(x for x in left.items() if 0 < x[1] < 1))
 
 
 def member_outages(topology: Topology) -> list[Outage]:

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -239,3 +239,13 @@ def link_loads(
         label = topology.labels[node]
         loads.insert(position, LinkLoad(label, label, capacity, 0.0, 0.0))
     return tuple(loads)
+
+
+def routes_text(tunnels: Sequence[Tunnel]) -> str:
+    """The paths of one demand, by their stops."""
+    paths = (
+        (", ".join(x if isinstance(x, str) else f"link {x.link}" for x in each.via) or "the IGP")
+        + f" ({each.share:.0%})" * (each.share != 1)
+        for each in tunnels
+    )
+    return " and ".join(paths) or "the IGP"

@@ -79,6 +79,12 @@ class FailureGoal(NamedTuple):
                 f"Failures in which no routing can keep the MLU at {target:g}, with the least that "
                 f"it can be: {_listed(hopeless)}."
             )
+        harder = [x for x, bound in zip(failures, self.bounds, strict=True) if bound and x.worse]
+        if harder:
+            outcome.warnings.append(
+                "Of those, this plan does worse than IGP routing in "
+                f"{_listed(named([(x, x.mlu_plan) for x in harder]))}."
+            )
         if above:
             changed = topology.with_metrics(outcome.metrics)
             why = _why_missed(changed, routing, volumes, others, options, deadline)
@@ -123,7 +129,8 @@ def _why_missed(
     deadline: Deadline,
 ) -> str:
     """Each of these failures may be survivable alone, and yet not all by the same tunnels."""
-    if options.max_midpoints == options.max_paths == 1 and not options.adjacency_segments:
+    is_narrow = options.max_midpoints == options.max_paths == 1 and not options.adjacency_segments
+    if is_narrow and not topology.overloaded.any():
         doing("Finding the failures that conflict")
         bound = joint_bound(topology, routing, _heaviest(volumes), failures, deadline.seconds_left)
         if bound.value > float(options.failure_target or 0) * (1 + 1e-9):

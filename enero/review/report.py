@@ -10,7 +10,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from enero.inputs.values.units import rate_text
-from enero.network.plan import named_metrics
+from enero.network.plan import named_metrics, routes_text
 from enero.network.traffic import INVENTED
 from enero.network.tunnels import count_tunnels, paths_of
 from enero.review.drawing import WIDTH, link_halves, node_positions, spacing
@@ -34,6 +34,9 @@ def report_page(review: Review, title: str, bound: float, inputs: Sequence[str] 
     before, after = (review.loads[when] / topology.capacities for when in ("deployed", "after"))
     for link, (row, path) in enumerate(zip(links, link_halves(topology, points), strict=True)):
         row |= {"load_before": review.loads["deployed"][link], "utilisation_before": before[link]}
+        row["weights"] = [
+            x.get(link, row["weight"]) for x in (review.deployed_metrics, review.metrics)
+        ]
         own = np.searchsorted(bands, [before[link], after[link]])
         row |= {"path": path, "bands": {"before": own[0], "after": own[1]}}
     tunnels, failures = tunnel_rows(review, removed=True), _failures(review)
@@ -102,11 +105,14 @@ def _with_paths(review: Review, rows: Rows) -> Rows:
             row["change"] = "kept" if old == new else kind
             paths = (", ".join(stop_name(review, x) for x in via) or "the IGP" for via in earlier)
             row["deployed_via"] = " and ".join(paths)
+            if broken := review.gone.get((row["source"], row["destination"])):
+                row["change"] = "changed" if new else "removed"
+                row["deployed_via"] = routes_text(broken)
     return rows
 
 
 def _metrics(review: Review) -> Rows:
-    """With the deployed metrics that go back to the topology's."""
+    """Against what is deployed, so some may go back to the topology's."""
     topology = review.topology
     undone = {x: new for x, new in review.deployed_metrics.items() if x not in review.metrics}
     steps = {
@@ -118,15 +124,14 @@ def _metrics(review: Review) -> Rows:
         {**vars(change), "step": steps.get(change.link, ""), "after": change.before, "shown": link}
         for link, change in zip(undone, named_metrics(topology, undone), strict=True)
     ]
-    return [x | {"now": review.deployed_metrics.get(x["shown"], x["before"])} for x in rows]
+    rows = [x | {"now": review.deployed_metrics.get(x["shown"], x["before"])} for x in rows]
+    return [row for row in rows if row["now"] != row["after"]]
 
 
 def _failures(review: Review) -> Rows:
     rows = failure_rows(review)
     for row in rows:
-        now, then = review.failures_now[row["number"]], row["failure"]
-        is_worse = then.mlu_plan > now.mlu_plan * (1 + 1e-9) or set(then.lost) - set(now.lost)
-        row |= {"now": now, "mlu_now": now.mlu_plan, "is_worse_now": bool(is_worse)}
+        row |= {"now": review.failures_now[row["number"]], **review.against_deployed(row["number"])}
     return rows
 
 

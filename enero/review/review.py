@@ -16,7 +16,7 @@ from enero.inputs.values.units import mixed_units_warning, rate_text
 from enero.network.failures import Failure, try_failures
 from enero.network.outages import KINDS, Outage, outage_name
 from enero.network.paths import PathTable
-from enero.network.plan import Step
+from enero.network.plan import Step, Tunnel
 from enero.network.topology import Metrics, Topology
 from enero.network.tunnels import Tunnels
 from enero.search.limits import forbidden_tunnels
@@ -43,6 +43,8 @@ class Review:
     deployed_metrics: Metrics = field(default_factory=dict)
     outages: list[Outage] | None = None  # by default, all that the topology has
     liveness: bool = False
+    # By their ends, the deployed demands with a tunnel that this network cannot carry.
+    gone: dict[tuple[str, str], list[Tunnel]] = field(default_factory=dict)
 
     @cached_property
     def volumes(self) -> np.ndarray:
@@ -70,6 +72,12 @@ class Review:
     def _failures(self, tunnels: Tunnels, metrics: Metrics) -> list[Failure]:
         network = self.topology, self.routing, self.series
         return try_failures(*network, tunnels, metrics, self.outages, self.liveness)
+
+    def against_deployed(self, number: int) -> dict[str, Any]:
+        """Of that failure."""
+        now, then = self.failures_now[number], self.failures[number]
+        is_worse = then.mlu_plan > now.mlu_plan * (1 + 1e-9) or set(then.lost) - set(now.lost)
+        return {"mlu_deployed": now.mlu_plan, "worse_than_deployed": bool(is_worse)}
 
     @property
     def kinds(self) -> list[str]:
@@ -99,7 +107,8 @@ class Review:
         more = f" and {len(losing) - _NAMED} more" * (len(losing) > _NAMED)
         return (
             f"Without S-BFD, tunnels lose traffic in these failures: {', '.join(names)}{more}. "
-            "A plan made with --max-midpoints 1 and no adjacency segments loses none."
+            "Where links run both ways, a plan with --max-midpoints 1 and no adjacency segments "
+            "loses none."
         ) * bool(losing)
 
     def stranded(self, failure: Failure) -> list[str]:
@@ -129,6 +138,7 @@ class Review:
                 "mlu_igp": failure.mlu_igp,
                 "mlu_plan": failure.mlu_plan,
                 "worse": failure.worse,
+                **({} if self.deployed is None else self.against_deployed(number)),
                 "broken_tunnels": failure.broken_tunnels,
                 "cut_off_volume": failure.cut_off_volume,
                 "cut_off": demands(failure.cut_off.tolist()),
@@ -144,7 +154,7 @@ class Review:
                     for link in failure.overloaded
                 ],
             }
-            for failure in self.failures
+            for number, failure in enumerate(self.failures)
         ]
         return {
             "format": FORMAT,
@@ -177,9 +187,10 @@ def review_plan(
     metrics, left_out = stored.metrics.placed(network, routing)
     changed = PathTable.of(network.with_metrics(metrics), routing) if metrics else table
     tables, deployed = {"before": table, "deployed": table, "after": changed}, None
-    earlier = Metrics()
+    earlier, gone = Metrics(), {}
     if stored.deployed and (stored.deployed.tunnels or stored.deployed.metrics.changes):
-        deployed = stored.deployed.surviving(network, table.distances)[0]
+        deployed, causes = stored.deployed.surviving(network, table.distances)
+        gone = {ends: [x for x in stored.deployed.tunnels if x.ends == ends] for ends in causes}
         if earlier := stored.deployed.metrics.placed(network, routing)[0]:
             tables["deployed"] = PathTable.of(network.with_metrics(earlier), routing)
     steps = stored.metrics.rollout or []
@@ -189,7 +200,7 @@ def review_plan(
     )
     parts = tables, series.volumes, tunnels, metrics, steps, numbers
     failing = chosen_outages(network, fail, scenarios), liveness
-    review = Review(network, routing, *parts, (), deployed, earlier, *failing)
+    review = Review(network, routing, *parts, (), deployed, earlier, *failing, gone)
     warnings = [*network.notes, *series.notes, *mixed_units_warning(review.mlu("before"))]
     warnings += stored.repeated_warnings(warnings)
     warnings += left_out

@@ -1,9 +1,11 @@
 """What a reviewer signs: what changes, and what gets better and worse than it is now."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from enero.inputs.values.units import rate_text
-from enero.network.tunnels import paths_of
+from enero.network.tunnels import Pair, paths_of
 from enero.review.review import Review
 
 _ROUNDING, _NOTABLE = 1e-9, 0.005
@@ -59,17 +61,28 @@ def summary(review: Review) -> dict[str, list[str]]:
 
 def _changes(review: Review) -> list[str]:
     old, new, lines = review.deployed or {}, review.tunnels, []
-    if changed := {pair for pair, _ in old.items() ^ new.items()}:
-        added, removed = len(changed - old.keys()), len(changed - new.keys())
-        moved = sum(review.volumes[pair] for pair in changed)
+    labels, pairs = review.topology.labels, {pair for pair, _ in old.items() ^ new.items()}
+
+    def named(chosen: Iterable[Pair]) -> set[tuple[str, str]]:
+        return {(labels[source], labels[destination]) for source, destination in chosen}
+
+    had = named(old) | review.gone.keys()
+    if changed := named(pairs) | review.gone.keys():
+        added, removed = len(changed - had), len(changed - named(new))
+        moved = sum(review.volumes[pair] for pair in pairs)
         lines += [
             f"Demands that get a tunnel: {added}."
             + f" Changed: {len(changed) - added - removed}. Removed: {removed}. "
-            f"Kept: {len(old.keys() - changed)}." * bool(old),
+            f"Kept: {len(had - changed)}." * bool(had),
             f"Head-ends to configure: {len({source for source, _ in changed})}.",
             f"They move {rate_text(moved, review.topology.unit)}, which is "
             f"{percent(moved / (review.volumes.sum() or 1))} of the traffic.",
         ]
+    if review.gone:
+        lines.append(
+            f"Demands whose tunnels cannot work on this network: {len(review.gone)}. “Before” has "
+            "their traffic on other paths, though routers without S-BFD may lose it."
+        )
     if links := {link for link, _ in review.metrics.items() ^ review.deployed_metrics.items()}:
         lines.append(f"Directions of links that get another metric: {len(links)}.")
     return lines

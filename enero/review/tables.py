@@ -2,12 +2,15 @@
 
 import csv
 import io
+from contextlib import suppress
+from math import isfinite
 from typing import Any
 
 from enero.network.failures import Failure
 from enero.network.plan import named_metrics
 from enero.network.tunnels import Leg, Tunnels, all_paths, legs
 from enero.review.review import Review
+from enero.support.errors import InputError
 from enero.support.text import as_cell
 
 _NAMED = 3
@@ -29,6 +32,7 @@ COLUMNS = {
 _FURTHER = {
     "tunnels": ("via", "share", "delay_before", "delay_after"),
     "links": ("load_deployed", "utilisation_deployed"),
+    "failures": ("mlu_deployed", "worse_than_deployed"),
 }
 
 
@@ -36,6 +40,10 @@ def tunnel_rows(review: Review, removed: bool = False) -> Rows:
     """Largest first. With `removed`, a demand that loses its tunnel has a row too."""
     topology, tables, rows = review.topology, review.tables, []
     routes: Tunnels = dict.fromkeys(review.deployed or {} if removed else {}, ())
+    for ends in review.gone if removed else ():
+        with suppress(InputError):
+            pair = topology.node(ends[0]), topology.node(ends[1])
+            routes |= {pair: ()} if isfinite(tables["after"].distances[pair]) else {}
     paths = sorted(all_paths(routes | review.tunnels), key=lambda x: (-review.volumes[x[0]], x[0]))
     is_split = any(share != 1 for *_, share in paths)
     is_long = any(via[2:] or any(isinstance(x, Leg) for x in via) for _, via, _ in paths)
@@ -93,6 +101,7 @@ def failure_rows(review: Review) -> Rows:
         rows.append(
             dict(zip(COLUMNS["failures"], values, strict=True), failure=failure, number=number)
         )
+        rows[-1] |= {} if review.deployed is None else review.against_deployed(number)
     return rows
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from enero.inputs.build.maintenance import with_down, without_down_nodes
+from enero.inputs.build.maintenance import outages_named, with_down, without_down_nodes
 from enero.inputs.changes import growth_of, with_changes
 from enero.inputs.options import Reading
 from enero.inputs.plans import PlanSource, StoredPlan, read_plan
@@ -54,7 +54,8 @@ class _Case:
             loads["deployed"] = table.peak_loads(volumes, tunnels)
             if gone:
                 notes.append(
-                    f"Deployed tunnels that no longer work were taken as removed: {len(gone)}."
+                    f"Deployed tunnels that no longer work were taken as removed: {len(gone)}. "
+                    "Without S-BFD, they may lose their traffic until you do remove them."
                 )
         return loads
 
@@ -95,8 +96,10 @@ def what_if(
     counts = {name: upgrades.for_loads(each) for name, each in loads.items()}
     igp_loads = PathTable.of(network, case.routing).series_loads(case.series.volumes)
     least = upgrades.for_any_routing(case.series.volumes, igp_loads, loads["new"])
-    # A new plan may also keep what is deployed.
+    # A new plan may also keep what is deployed, or have no tunnels.
     known = [loads[name] for name in ("new", "deployed") if name in loads]
+    if options.get("max_changes") is None and not options.get("constraints"):
+        known.append(igp_loads.max(axis=1))
     start = min(known, key=lambda each: upgrades.for_loads(each).sum())
     counts["new"] = upgrades.for_a_plan(least, start, lambda x: case.planned(x)[1])
 
@@ -147,13 +150,21 @@ def _today(
 
 def _changed(today: _Case, question: Question, reading: Reading, growth: float) -> _Case:
     edits = question.add_link, question.capacity, question.metric
+    down = [x for name in reading.outages for x in _of_today(today.plain, name, question)]
     plain, network = (
-        with_down(with_changes(each, *edits), reading.outages)
-        for each in (today.plain, today.network)
+        with_down(with_changes(each, *edits), down) for each in (today.plain, today.network)
     )
     series = replace(today.series, volumes=today.series.volumes * growth)
     series = as_series(without_down_nodes(series, network), network, Reading(drop_unroutable=True))
     return replace(today, plain=plain, network=network, series=series)
+
+
+def _of_today(topology: Topology, name: str, question: Question) -> list[str]:
+    """A new link stays up, though it joins the same routers as one that goes down."""
+    outages = outages_named(topology, name, "--down")
+    if not question.add_link or outages[0].kind != "link":
+        return [name]
+    return [f"link {topology.link_numbers[outage.links[0]]}" for outage in outages]
 
 
 def _listed(upgrades: Upgrades, counts: np.ndarray) -> list[dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""Reads a file's bytes within a size limit, and decodes them."""
+"""Reads a file's bytes within a size limit, and decodes them. Shows any text on one line."""
 
 import codecs
 from pathlib import Path
@@ -58,3 +58,7 @@ def as_cell(value: Any) -> Any:
     """A spreadsheet takes a cell that starts with an apostrophe for text, and not for a formula."""
     risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if risky else value
+
+
+def printable(text: str) -> str:
+    return text if text.isprintable() else repr(text)

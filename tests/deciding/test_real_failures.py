@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 
@@ -15,6 +16,7 @@ import enero
 from enero.bounds.joint_failures import joint_bound
 from enero.inputs.options import Reading
 from enero.inputs.sources import as_topology
+from enero.network.equipment import Router
 from enero.network.failures import try_failures
 from enero.network.outages import link_outages, node_outages
 from enero.review.review import review_plan
@@ -137,3 +139,48 @@ def test_failures_that_conflict_are_named():
     )
     least = float(re.search(r"every failure below ([\d.]+\d), chiefly", plan.warnings[-1])[1])
     assert 1 < least <= plan.protection.mlu_after
+
+
+def test_a_group_takes_only_its_own_members_of_a_bundle():
+    Path("links.csv").write_text(
+        "from,to,speed,metric,bundle,SRLG\na,b,10,1,ae1,north\na,b,30,1,ae1,south\n"
+        "b,c,100,1,,\na,c,100,5,,\n"
+    )
+    Path("traffic.csv").write_text("from,to,volume\na,b,15\n")
+
+    def mlus(down=(), fail="risk"):
+        scenarios = {"both": ["north", "south"], "one": ["south"]}
+        review = review_plan("links.csv", "traffic.csv", IGP, Reading(down=down), fail, scenarios)
+        return {"": review.mlu("after")} | {
+            review.name(x): round(x.mlu_plan, 9) for x in review.failures
+        }
+
+    assert mlus() == {"": 0.375, "north": 0.5, "south": 1.5, "both": 0.15, "one": 1.5}
+    assert mlus(["north"], "risk,member") == {"": 0.5, "south": 0.15, "both": 0.15, "one": 0.15}
+    assert mlus(["south"]) == {"": 1.5, "north": 0.15, "both": 0.15, "one": 1.5}
+    assert mlus(["north", "south"], "scenario")[""] == 0.15
+
+
+def test_traffic_that_only_an_overloaded_router_could_carry_is_cut_off():
+    topology, volumes = square()
+    routers = tuple(Router(overloaded=label == "c") for label in topology.labels)
+    review = review_plan(replace(topology, routers=routers), volumes, IGP, fail="link")
+    (failure,) = (x for x in review.failures if review.name(x) == "a - b")
+    assert sorted(failure.cut_off.tolist()) == [[0, 1], [0, 3]]
+    assert failure.utilisation.sum() == pytest.approx(0.2)
+
+
+def test_a_hopeless_failure_that_gets_worse_is_named():
+    for seed in range(40):
+        topology, volumes = random_instance(seed, 6)
+        target = 1.1 * enero.optimize(topology, volumes, method="search").mlu_after
+        plan = enero.optimize(
+            topology, volumes, method="search", failure_target=target, fail="link"
+        )
+        review = review_plan(topology, volumes, plan, fail="link")
+        hopeless = {x.name for x in plan.protection.unsurvivable}
+        if worse := [x for x in review.failures if x.worse and review.name(x) in hopeless]:
+            said = f"link {review.name(worse[0])} ({worse[0].mlu_plan:.4f})"
+            assert any(x.startswith("Of those") and said in x for x in plan.warnings)
+            return
+    pytest.fail("No network showed the case.")

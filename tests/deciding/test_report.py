@@ -114,7 +114,13 @@ def test_the_maps_filter_and_show_a_failure(square_files, tmp_path, visit):
         return sorted(shapes)
 
     page.fill("#busy", "70")
-    assert shown("path:not(.quiet)") == ["a → b: 60.0%", "b → d: 20.0%"]
+    assert shown("path:not(.quiet)") == [
+        "a → b: 60.0%",
+        "b → a: 0.0%",
+        "b → d: 20.0%",
+        "d → b: 0.0%",
+    ]
+    assert "Links below 70.0% are hidden" in page.locator("figcaption").first.text_content()
     page.select_option("#failure", label="link a - b (120.0%)")
     assert shown("path.down") == ["a → b: down", "b → a: down"]
     assert shown("path.band5") == ["a → c: 120.0%", "c → d: 120.0%"]

@@ -1,6 +1,7 @@
 import json
 from dataclasses import replace
 from itertools import combinations_with_replacement
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,6 +39,7 @@ def mlus(reading=AS_WRITTEN, plan=BY_C, **question):
         ({"add_link": ["a - b=10"]}, [0.8, 0.6, 0.6]),
         ({"reading": Reading(down=["c"])}, [1.2, 1.2, 1.2]),
         ({"reading": Reading(down=["b - d"])}, [0.8, 0.8, 0.8]),
+        ({"reading": Reading(down=["a - b"]), "add_link": ["a - b=40"]}, [0.8, 0.6, 0.6]),
     ],
 )
 def test_cases_checked_by_hand(question, expected):
@@ -62,6 +64,8 @@ def test_a_deployed_metric_counts_and_can_be_set_again():
         ({"capacity": ["a=5"]}, "names a node"),
         ({"capacity": ["a - b=10G"]}, "name no unit"),
         ({"metric": ["a - b=0"]}, "Give a metric"),
+        ({"metric": ["a - b=0.5"]}, "Give a metric"),
+        ({"add_link": ["a -> d=5"]}, "runs both ways"),
         ({"add_link": ["a - e=5"]}, "two of the topology's nodes"),
     ],
 )
@@ -87,6 +91,14 @@ def test_a_bundle_grows_by_one_member():
     bundled = replace(topology, ports=(Port(members=(0.25,) * 4),) * 8)
     (upgrade,) = what_if(bundled, volumes, Question(), AS_WRITTEN)["routings"]["igp"]["upgrades"]
     assert upgrade["capacity_after"] == 12.5
+    answer = what_if(bundled, volumes, Question(capacity=["a - b=5"]), AS_WRITTEN)
+    assert [x["count"] for x in answer["routings"]["igp"]["upgrades"]] == [3]
+
+
+def test_the_new_plan_keeps_to_the_constraints(square_files):
+    Path("rules.yaml").write_text("never_via: [c]\n")
+    done = run_enero("what-if", *square_files, "--constraints", "rules.yaml", "--json")
+    assert json.loads(done.stdout)["routings"]["new"]["mlu"] == pytest.approx(1.2)
 
 
 @settings(max_examples=6)

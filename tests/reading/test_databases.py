@@ -200,7 +200,10 @@ def test_a_second_file_gives_what_the_database_lacks():
         read(nxos(WAYS), capacities="speeds.csv", default_capacity=None)
     topology = read(nxos(WAYS), capacities="speeds.csv", default_capacity="10G")
     assert topology.capacities.tolist() == read(iosxr(WAYS)).capacities.tolist()
-    assert [x[::3] for x in topology.ports[:2]] == [("et-0/0", ("north duct", "8")), ("et-0/1", ())]
+    assert [(x.name, x.risks) for x in topology.ports[:2]] == [
+        ("et-0/0", ("north duct", "8")),
+        ("et-0/1", ()),
+    ]
     Path("speeds.csv").write_text(re.sub(r"10\.0\.\S\.\S/30", "", SPEEDS))
     with pytest.raises(enero.InputError, match="nothing tells which is which"):
         read(nxos(WAYS), capacities="speeds.csv")

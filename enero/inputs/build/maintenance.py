@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from enero.network.outages import Outage, link_outages, outage_name, risk_outages
+from enero.network.outages import Outage, link_outages, outage_name, risk_outages, together
 from enero.network.topology import Maintenance, Topology
 from enero.network.traffic import Series
 from enero.support.errors import InputError, suggestion
@@ -24,16 +24,17 @@ def with_down(topology: Topology, names: Sequence[str]) -> Topology:
         dict.fromkeys(x for name in names for x in outages_named(topology, name, "--down"))
     )
     is_down = np.zeros(topology.link_count, bool)
-    is_down[[link for outage in outages for link in outage.links]] = True
+    is_down[list((whole := together(topology, outages)).links)] = True
     if is_down.all():
         raise InputError("--down leaves no link in service. Take out less.")
     spelled = tuple(outage_name(topology, outage, topology.link_numbers) for outage in outages)
     nodes = tuple(outage.nodes[0] for outage in outages if outage.kind == "node")
     maintenance = Maintenance(topology, is_down, nodes, spelled)
     note = f"Out of service, by --down: {', '.join(map(repr, spelled))}."
-    return replace(
-        topology.without(is_down), maintenance=maintenance, notes=(*topology.notes, note)
-    )
+    groups = {outage.name for outage in outages if outage.kind == "risk"}
+    ports = tuple(port.without(groups)[0] for port in topology.ports)
+    left = replace(topology, capacities=whole.capacities(topology), ports=ports)
+    return replace(left.without(is_down), maintenance=maintenance, notes=(*topology.notes, note))
 
 
 def without_down_nodes(series: Series, topology: Topology) -> Series:

@@ -82,7 +82,7 @@ def _matched(
                 f"Equal parallel links, such as those {ends}, were matched by their order."
             )
         return pairs + list(zip(left, links, strict=True))
-    has_names = any(ports[link].name or ports[link].risks for link in links)
+    has_names = any(ports[link].name or ports[link].groups for link in links)
     if all(ours[at][2] for at in left) and not has_names:
         return pairs
     if len(left) != len(links) or has_names or len(set(listed.capacities[links].tolist())) > 1:
@@ -107,6 +107,9 @@ def _completed(edge: Edge, listed: Topology, link: int) -> Edge:
     if values["delay (us)"] is None and listed.delays is not None:
         values["delay (us)"] = 1000 * float(listed.delays[link])
     port = listed.ports[link] if listed.ports else Port()
-    risks = tuple(dict.fromkeys((*own.risks, *port.risks)))
-    port = own._replace(name=port.name, risks=risks, members=port.members)
+    # A router lists a bundle in its members' groups, and the file says which member is in which.
+    risks = (*(name for name in own.risks if name not in port.groups), *port.risks)
+    port = own._replace(
+        name=port.name, risks=risks, members=port.members, member_risks=port.member_risks
+    )
     return edge._replace(attributes=values, port=port)

@@ -188,8 +188,11 @@ def _merge_bundles(links: list[_Member], network: Network, notes: list[str]) -> 
                 "bundle another name, or leave the cells empty."
             )
         capacity = sum(link.capacity for link in members)
-        risks = tuple(dict.fromkeys(risk for link in members for risk in link.port.risks))
-        bundle = Port(risks=risks, members=tuple(link.capacity / capacity for link in members))
+        bundle = Port(members=tuple(link.capacity / capacity for link in members))
+        if len(set(risks := tuple(link.port.risks for link in members))) > 1:
+            bundle = bundle._replace(member_risks=risks)
+        else:
+            bundle = bundle._replace(risks=risks[0])
         port = bundle if members[1:] else first.port
         merged.append(first._replace(capacity=capacity, weight=weights.pop(), port=port))
     if bundled := [members for members in groups.values() if members[1:]]:

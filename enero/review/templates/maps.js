@@ -64,7 +64,11 @@ function paint() {
     return own;
   });
   const down = new Set(failure?.down);
-  const highest = loads[0].map((load, link) => Math.max(load, loads[1][link]));
+  // Half a line would end in mid-air, so the filter takes both directions together.
+  const pair = (link) => [...data.ends[link]].sort().join();
+  const byPair = {};
+  for (const side of loads) side.forEach((load, link) => (byPair[pair(link)] = Math.max(byPair[pair(link)] ?? 0, load)));
+  const highest = loads[0].map((_, link) => byPair[pair(link)]);
   const least = control("busy").value / 100;
   const ends = (link) => data.ends[link].map((node) => names[node]).join(" → ");
   peaks = names.map(() => 0);
@@ -82,7 +86,7 @@ function paint() {
     });
     const busiest = d3.scan(loads[side], (a, b) => b - a);
     svg.parentNode.querySelector("span").textContent =
-      `${percent(loads[side][busiest])} on ${ends(busiest)}`;
+      `${percent(loads[side][busiest])} on ${ends(busiest)}` + (least > 0 ? `. Links below ${percent(least)} are hidden.` : "");
   });
 }
 
