@@ -3,6 +3,7 @@
 python -m benchmarks.review
 """
 
+import re
 import shutil
 import tempfile
 import time
@@ -92,6 +93,8 @@ def failure_targets() -> None:
                 f"{found.mlu_after:.4f} (review {max(x.mlu_plan for x in others):.4f}), "
                 f"{len(hopeless)} unsurvivable, {len(plan.tunnels)} tunnels, {seconds:.1f} s"
             )
+            if proof := re.search(r"keeps every failure below ([\d.]+\d)", " ".join(plan.warnings)):
+                print(f"  no tunnels with one midpoint get below {proof[1]}")
 
 
 def reports() -> None:

@@ -76,7 +76,7 @@ class _Demands(NamedTuple):
 
     def costs(self, tolls: np.ndarray) -> np.ndarray:
         """[demand, midpoint], from the toll between each two nodes."""
-        return np.asarray(tolls[self.sources] + tolls.T[self.destinations])
+        return np.ascontiguousarray(tolls[self.sources] + tolls.T[self.destinations])
 
 
 class _BusyLinks:
@@ -99,9 +99,10 @@ class _BusyLinks:
             np.concatenate(shares) / failure.outage.capacities(topology)[links][self._rows]
         )
         self._distances = igp.now.distances.T.copy()
-        broken, midpoints = np.nonzero(np.isinf(demands.costs(self._distances)))
-        self._broken = broken, midpoints
-        self._stops = demands.sources[broken], midpoints, demands.destinations[broken]
+        self._broken = np.flatnonzero(np.isinf(demands.costs(self._distances)))
+        broken, via = np.divmod(self._broken, size := self._size)
+        source, end = demands.sources[broken], demands.destinations[broken]
+        self._legs = source * size + end, source * size + via, via * size + end
 
     def tolls(self, prices: np.ndarray) -> np.ndarray:
         paid = np.bincount(self._pairs, prices[self._rows] * self._shares, self._size**2)
@@ -109,8 +110,8 @@ class _BusyLinks:
 
     def fall_back(self, costs: np.ndarray, tolls: np.ndarray) -> None:
         """A broken tunnel pays for the IGP's path instead."""
-        source, via, end = self._stops
-        costs[self._broken] += tolls[source, end] - tolls[source, via] - tolls[via, end]
+        direct, first, second = (tolls.take(leg) for leg in self._legs)
+        costs.ravel()[self._broken] += direct - first - second
 
     def utilisation(self, midpoints: np.ndarray) -> np.ndarray:
         (sources, ends, volumes), size = self._demands, self._size
