@@ -42,13 +42,14 @@ PARAMETERS = {
     "fail": "string",
     "liveness": "boolean",
 }
-DOCUMENTS = ("from_plan", "constraints")
+DOCUMENTS = ("from_plan", "constraints", "scenarios")
 # For one job, where they come before the request's.
 OPTIONS = ("max_tunnels", "max_metric_changes", "asymmetric_metrics", "down", *DOCUMENTS)
+_OF_A_LINK = "weight", "delay", "srlg", "bundle"
 SIGNATURE = ModelSignature(
     inputs=Schema(
         [
-            _rows("links", "source", "destination", "capacity", optional=("weight", "delay")),
+            _rows("links", "source", "destination", "capacity", optional=_OF_A_LINK),
             _rows("demands", "source", "destination", "volume"),
             ColSpec(Array(AnyType()), "nodes", required=False),
             *(ColSpec(AnyType(), name, required=False) for name in OPTIONS),

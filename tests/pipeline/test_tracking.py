@@ -83,6 +83,10 @@ def test_the_registered_model_plans_and_holds_no_pickle(state, submit):
     assert model.predict(EXAMPLE.assign(down=[["c"]]))["plan"][0]["down"] == ["c"]
     barred = EXAMPLE.assign(constraints=[{"never_via": ["c"]}])
     assert model.predict(barred)["plan"][0]["tunnels"] == []
+    links = [x | {"srlg": "duct"} if at in (2, 3) else x for at, x in enumerate(EXAMPLE.links[0])]
+    risky = EXAMPLE.assign(links=[links], scenarios=[{"storm": ["c"]}])
+    plan = model.predict(risky, {"failure_target": 1.0, "fail": "risk"})["plan"][0]
+    assert {x["name"] for x in plan["protection"]["unsurvivable"]} == {"duct", "storm"}
     with pytest.raises(mlflow.MlflowException, match="Give the document itself"):
         model.predict(EXAMPLE.assign(from_plan="params.yaml"))
     with pytest.raises(mlflow.MlflowException, match="seconds of time limits"):
