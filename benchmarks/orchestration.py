@@ -1,6 +1,6 @@
 """What the pipeline's tools cost, and whether memory grows.
 
-python -m benchmarks.orchestration overhead FOLDER    # `dvc repro` beside the same work, bare
+python -m benchmarks.orchestration overhead FOLDER    # `make run` beside the same work, bare
 python -m benchmarks.orchestration memory FOLDER      # the peak in each chunk of 200 iterations
 
 Both use the default parameters in a new workspace, the second with less work for the picker.
@@ -60,9 +60,9 @@ def overhead() -> None:
     started = time.perf_counter()
     bare_pipeline(Path("bare"))
     bare, started = time.perf_counter() - started, time.perf_counter()
-    subprocess.run(["dvc", "repro"], check=True, capture_output=True)
+    subprocess.run([sys.executable, "-m", "flows.repro"], check=True, capture_output=True)
     whole = time.perf_counter() - started
-    print(f"Bare {bare:.0f} s, `dvc repro` {whole:.0f} s: orchestration is {1 - bare / whole:.1%}")
+    print(f"Bare {bare:.0f} s, `make run` {whole:.0f} s: orchestration is {1 - bare / whole:.1%}")
     checkpoint = latest_checkpoint(Path("bare/run"))
     assert checkpoint
     alone, within = (

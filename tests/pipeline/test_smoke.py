@@ -181,6 +181,7 @@ def test_the_pages_are_served_and_stop_with_the_command(workspace):
             fetch(page, timeout=5)
 
 
+@pytest.mark.long
 def test_a_comparison_nests_its_runs_and_sends_the_best_to_the_gate(workspace):
     entries = {"mlp": {"agent.name": "mlp"}, "routers": {"agent.name": "routers"}}
     compare = {"cpu_seconds": 3, "seeds": [1], "workers": 2, "entries": entries}
@@ -200,6 +201,7 @@ def test_a_comparison_nests_its_runs_and_sends_the_best_to_the_gate(workspace):
     assert parents.count(parent.info.run_id) == 2
 
 
+@pytest.mark.long
 def test_a_model_for_one_topology_is_registered_and_refused(workspace):
     before = Registry(workspace / ".enero", "enero").champion().version
     changes = {"agent__name": "routers", "picker__frozen": True, "train__iterations": 3}
@@ -208,6 +210,7 @@ def test_a_model_for_one_topology_is_registered_and_refused(workspace):
     assert Registry(workspace / ".enero", "enero").champion().version == before
 
 
+@pytest.mark.long
 def test_adapting_registers_under_the_networks_name(workspace):
     champion = Registry(workspace / ".enero", "enero").champion().version
     files = ROOT / "examples/backbone.graph", ROOT / "examples/backbone.0000.demands"
@@ -227,6 +230,7 @@ def test_bad_data_stops_the_pipeline_before_training(workspace):
     assert "Traceback" not in output
 
 
+@pytest.mark.long
 def test_a_version_is_made_again_elsewhere_from_data_that_is_only_in_the_cache(workspace, tmp_path):
     shutil.rmtree(workspace / "data/train")
     moved = workspace.rename(tmp_path / "moved")

@@ -36,6 +36,7 @@ def undisturbed(tiny_data, tmp_path_factory):
     return run
 
 
+@pytest.mark.long
 def test_four_chunks_of_a_run_that_keeps_being_raised_equal_one(undisturbed, tiny_data, tmp_path):
     for stop in (1, 2, 3, 4):
         settings = tiny_settings(train__iterations=stop, train__environments=4)
