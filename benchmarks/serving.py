@@ -27,6 +27,8 @@ def job_of(topology: Any, traffic: Any) -> dict[str, Any]:
         {"source": labels[a], "destination": labels[b], "capacity": capacity, "weight": weight}
         for a, b, capacity, weight in zip(*columns, strict=True)
     ]
+    if network.delays is not None:
+        links = [x | {"delay": delay} for x, delay in zip(links, network.delays, strict=True)]
     demands = [
         {"source": labels[a], "destination": labels[b], "volume": volumes[a, b]}
         for a, b in np.argwhere(volumes)
