@@ -31,6 +31,7 @@ class PlanningModel(PythonModel):
         is_served = Path(enero.__file__).resolve().is_relative_to(model)
         self.predict(context, EXAMPLE, {"max_metric_changes": int(is_served)})
         if is_served:
+            self.predict(context, EXAMPLE, {"max_tunnels": 1})  # a budget brings in the picker
             load_scenarios()
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> pd.DataFrame:
