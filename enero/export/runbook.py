@@ -113,7 +113,8 @@ def _expected(step: dict[str, Any], unit: float | None) -> list[str]:
 def _commands(step: dict[str, Any], target: Target) -> list[str]:
     vendor = target.vendor
     if step["head_end"] is not None:
-        head = next(x for label, x in target.heads.items() if _is_same(label, step["head_end"]))
+        wanted = step["head_end"].casefold()
+        head = next(x for label, x in target.heads.items() if label.casefold() == wanted)
         name = file_stem(head.router) + vendor.suffix
         checks = vendor.checks(head.router, head.policies + head.retired)
         return [
@@ -132,7 +133,3 @@ def _commands(step: dict[str, Any], target: Target) -> list[str]:
         ),
         f"  Back    {' and '.join(f'{REMOVALS}/{name}' for name in names)}",
     ]
-
-
-def _is_same(one: str, other: str) -> bool:
-    return one == other or one.casefold() == other.casefold()

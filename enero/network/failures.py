@@ -66,17 +66,17 @@ def try_failures(
             changed.intact, sent, tunnels, liveness
         )
 
-    everything = forwarded(by_pair)
+    everything, has_overloaded = forwarded(by_pair), topology.overloaded.any()
+    # A path's length counts the overloaded routers on it. Only its source may be one.
+    too_long = OVERLOAD_LENGTH * (1 + topology.overloaded[:, None]) if has_overloaded else np.inf
     doing("Trying every failure")
     for outage in outages_of(topology, KINDS) if outages is None else outages:
         for each in {igp, changed}:
             each.fail(outage.links)
         traffic, is_cut = everything, np.zeros((0, 0), bool)
-        if igp.is_partitioned or topology.overloaded.any():
-            # A path's length counts the overloaded routers on it. Only its source may be one.
-            longest = OVERLOAD_LENGTH * (1 + topology.overloaded[:, None])
+        if igp.is_partitioned or has_overloaded:
             distances = igp.now.distances.T
-            is_cut = (distances >= (longest if topology.overloaded.any() else np.inf)) & (peaks > 0)
+            is_cut = (distances >= too_long) & (peaks > 0)
             if np.isfinite(distances[is_cut]).any():
                 traffic = forwarded(by_pair * ~is_cut[:, :, None])
         before, after = traffic[0].during(igp), traffic[1].during(changed)
