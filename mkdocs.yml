@@ -26,7 +26,9 @@ nav:
       - how-to/what-if.md
       - how-to/report.md
       - how-to/export.md
+      - how-to/srv6.md
       - how-to/rollout.md
+      - how-to/lab.md
       - how-to/python.md
   - Training:
       - how-to/own-networks.md

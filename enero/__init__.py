@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from enero.estimation.call import estimate as estimate
     from enero.export.configuration import export_plan as export_plan
     from enero.inputs.plans import read_plan as read_plan
+    from enero.lab.rehearsal import rehearse as rehearse
     from enero.model.notes import Note as Note
     from enero.model.plan import Plan as Plan
     from enero.project.accepting import accept as accept
@@ -46,6 +47,7 @@ _HOMES = {
     "what_if": "analyse.what_if",
     "replay": "analyse.replay",
     "rollout": "analyse.rollout",
+    "rehearse": "lab.rehearsal",
     "export_plan": "export.configuration",
     "estimate": "estimation.call",
     "Note": "model.notes",

@@ -9,6 +9,8 @@ import_policy: IBGP-IN
 free_sequence: 1
 frr_version: 10.2.1
 route_reflector: false
+igp: isis
+igp_instance: CORE
 
 nodes:
   London: {loopback: 192.0.2.1, sid_index: 1}

@@ -206,10 +206,10 @@ def test_an_inventory():
     inventory = SAMPLES / "inventory.yaml"
     run_enero("export", "plan.json", "--to", "iosxr", "--inventory", inventory, "-o", "config")
     assert "mpls label 16013" in Path("config/London-1.cfg").read_text()
-    # No steering is safe on every FRR and in every part in BGP, so those two lines are asked for.
+    # No steering is safe on every FRR and in every part in BGP, so those lines are asked for.
     with pytest.raises(enero.InputError, match=r"Add 'frr_version'.*'route_reflector: false'"):
         export_plan(Path("plan.json"), to="frr", inventory=inventory, output=Path("frr"))
-    added = "frr_version: 10.2.1\nroute_reflector: false\n"
+    added = "frr_version: 10.2.1\nroute_reflector: false\nigp: isis\nigp_instance: CORE\n"
     Path("inventory.yaml").write_text(inventory.read_text() + added)
     export_plan(Path("plan.json"), to="frr", inventory=Path("inventory.yaml"), output=Path("frr"))
     assert "mpls label 16013" in Path("frr/London-1.conf").read_text()

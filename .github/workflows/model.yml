@@ -42,15 +42,16 @@ jobs:
   long-tests:
     if: github.event_name != 'pull_request'
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 240
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
-      - name: Install PostgreSQL and MinIO
+      - name: Install PostgreSQL, MinIO and what the labs need
         run: |
-          sudo apt-get update && sudo apt-get install --yes postgresql
+          sudo apt-get update && sudo apt-get install --yes postgresql \
+            cpio debian-archive-keyring libyang2-tools mmdebstrap qemu-system-x86
           "$CONDA/bin/conda" create --yes --prefix "$RUNNER_TEMP/minio" --override-channels --channel conda-forge minio-server
           echo "$RUNNER_TEMP/minio/bin" >> "$GITHUB_PATH"
       - run: make test-long

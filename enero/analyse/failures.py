@@ -1,11 +1,11 @@
-"""The MLU after each failure, with a plan and without."""
+"""The MLU after each failure, and while a failed link is repaired, with a plan and without."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from enero.analyse.review import STATES, Compared, Review, review_plan
-from enero.analyse.tables import against_deployed, failure_rows, flat_rows
+from enero.analyse.tables import against_deployed, failure_rows, flat_rows, repair_mlus
 from enero.model.answer import Answer, Rows
 from enero.model.notes import Notes, warnings_of
 from enero.model.rates import rate_text
@@ -56,6 +56,16 @@ class Failures(Answer):
                 for s, d in pairs
             ]
 
+        def links(utilisations: dict[int, float]) -> Rows:
+            return [
+                {
+                    "link": review.link_numbers[link],
+                    **dict(zip(("source", "destination"), topology.ends(link), strict=True)),
+                    "utilisation": utilisation,
+                }
+                for link, utilisation in utilisations.items()
+            ]
+
         return {
             "kind": failure.outage.kind,
             "name": failure.name,
@@ -70,14 +80,9 @@ class Failures(Answer):
             "cut_off": demands(failure.cut_off.tolist()),
             "lost_volume": after.lost_volume,
             "lost": demands(sorted(after.lost, key=lambda pair: (-volumes[pair], pair))),
-            "overloaded": [
-                {
-                    "link": review.link_numbers[link],
-                    **dict(zip(("source", "destination"), topology.ends(link), strict=True)),
-                    "utilisation": after.utilisation[link],
-                }
-                for link in failure.overloaded
-            ],
+            "overloaded": links({x: after.utilisation[x] for x in failure.overloaded}),
+            **repair_mlus(review, failure),
+            "overloaded_in_repair": links(review.overloaded_in_repair(failure)),
         }
 
     def __str__(self) -> str:
@@ -96,12 +101,15 @@ class Failures(Answer):
             mlus = {state: getattr(row["failure"], state).mlu for state in states}
             lines.append(line(name, mlus, self._remarks(row)))
         worse = sum(x.is_worse_than(x.before) for x in review.failures)
+        repairs = review.repairs.values()
+        meanwhile = {state: max((x[state].max() for x in repairs), default=0) for state in states}
         return "\n".join(
             [
                 *lines,
                 "",
                 line("No failure", {state: review.mlu(state) for state in states}),
                 *(line(f"Worst {kind} failure", review.worst(kind)) for kind in review.kinds),
+                *[line("Worst TI-LFA repair", meanwhile)] * bool(repairs),
                 f"The plan makes {worse} of {len(rows)} failures worse"
                 f"{' than before it' if review.has_deployed else ''}.",
                 *map(printable, warnings_of(self.harm) or [_HARMLESS]),
@@ -111,6 +119,7 @@ class Failures(Answer):
     def _remarks(self, row: dict[str, Any]) -> Iterable[str]:
         unit, failure = self.review.topology.unit, row["failure"]
         lost, cut = (rate_text(row[key], unit) for key in ("lost_volume", "cut_off_volume"))
+        meanwhile = row["overloaded_in_repair"]
         remarks = {
             "WORSE": failure.is_worse_than(failure.before),
             f"LOST in tunnels: {row['lost_demands']} (volume {lost})": row["lost_demands"],
@@ -118,5 +127,6 @@ class Failures(Answer):
             f"demands cut off: {row['cut_off_demands']} (volume {cut}), "
             f"to or from {printable(row['cut_off_at'])}": row["cut_off_demands"],
             f"over 100%: {printable(row['overloaded'])}": row["overloaded"],
+            f"over 100% during TI-LFA repair: {printable(meanwhile)}": meanwhile,
         }
         return filter(remarks.get, remarks)

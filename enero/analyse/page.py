@@ -9,6 +9,7 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from enero.analyse.drawing import WIDTH, link_halves, node_positions, spacing
+from enero.analyse.rehearsed import Rehearsal
 from enero.analyse.review import Review
 from enero.analyse.summary import percent, summary
 from enero.analyse.tables import (
@@ -47,6 +48,7 @@ def report_page(
     bound: float,
     inputs: Sequence[str],
     sites: dict[str, list[int]],
+    lab: Rehearsal | None,
 ) -> str:
     """`before` is what the plan starts from, which may be a deployed one."""
     topology, links, bands = review.topology, link_rows(review), _BANDS
@@ -95,7 +97,8 @@ def report_page(
     return environment.get_template("page.html").render(
         review=review,
         heading=heading,
-        objections=objections(review, steps),
+        objections=objections(review, steps) + ([lab.verdict] if lab and not lab.agrees else []),
+        lab=lab,
         assurance=assurance(review),
         request=request_lines(review),
         steps=[

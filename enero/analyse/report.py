@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from enero.analyse.page import Heading, report_page
+from enero.analyse.rehearsed import Rehearsal, read_rehearsal
 from enero.analyse.review import Review, review_plan
 from enero.analyse.rollout import ordered_steps
 from enero.analyse.summary import summary
@@ -43,16 +44,19 @@ def report(
     ticket: str | None = None,
     window: str | None = None,
     sites: Mapping[str, Sequence[str] | str] | None = None,
+    lab: Rehearsal | str | os.PathLike[str] | None = None,
     **options: Any,
 ) -> "Report":
     """The plan's report, as a paper for a change review.
 
     It writes the page to `output`, and the tables into the folder `csv`, where those are given.
-    `sites` has the names or patterns of each site's routers.
+    `sites` has the names or patterns of each site's routers. `lab` is what `rehearse` returned or
+    wrote.
 
     The other options are those of `failures`.
     """
     review = review_plan(topology, traffic, plan, **options)
+    rehearsal = None if lab is None else read_rehearsal(lab, review.plan)
     try:
         steps, _ = ordered_steps(topology, traffic, review.plan, options, review)
     except InputError as error:
@@ -62,9 +66,8 @@ def report(
     inputs = described_inputs(sources, options | {"liveness": review.igp.platform.liveness})
     names = (Path(place_of(sources[x], x.lower())).name for x in ("Plan", "Topology"))
     groups = Groups.of(document_of({"sites": sites}, "sites").entries())
-    page = paper(
-        review, steps, Heading(title or " on ".join(names), ticket, window), inputs, groups
-    )
+    heading = Heading(title or " on ".join(names), ticket, window)
+    page = paper(review, steps, heading, inputs, groups, rehearsal)
 
     files = {Path(output): page.encode(errors="replace")} if output else {}
     if csv:
@@ -75,7 +78,12 @@ def report(
 
 
 def paper(
-    review: Review, steps: dict[str, Any], heading: Heading, inputs: list[str], groups: Groups
+    review: Review,
+    steps: dict[str, Any],
+    heading: Heading,
+    inputs: list[str],
+    groups: Groups,
+    lab: Rehearsal | None = None,
 ) -> str:
     # The bound leaves out idle costed-out links, so any that these tunnels use count as loaded.
     used = review.loads["after"] * review.topology.costed_out
@@ -83,9 +91,8 @@ def paper(
     bound = series_bound(review.topology, review.series, loads, _BOUND_SECONDS).value
     bound, doubts = checked_bound(bound, review.mlu("after"))
     review.notes.extend(doubts)
-    return report_page(
-        review, steps, heading, bound, inputs, groups.routers_by_site(review.topology)
-    )
+    sites = groups.routers_by_site(review.topology)
+    return report_page(review, steps, heading, bound, inputs, sites, lab)
 
 
 def described_inputs(sources: dict[str, Any], options: dict[str, Any]) -> list[str]:

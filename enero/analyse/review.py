@@ -135,6 +135,26 @@ class Review:
             compared.append(Compared(name, igp, before, after, cut_off, volume))
         return compared
 
+    @cached_property
+    def repairs(self) -> dict[Outage, dict[str, np.ndarray]]:
+        """For each link that TI-LFA can protect, and each state: the utilisation meanwhile."""
+        states = {x: getattr(self, x) for x in STATES if x != "before" or self.has_deployed}
+        found = {x: state.repairs(self.series, self.outages) for x, state in states.items()}
+        found.setdefault("before", found["igp"])
+        return {
+            outage: {state: found[state][outage] for state in STATES}
+            for outage in found["after"]
+            if all(outage in own for own in found.values())
+        }
+
+    def overloaded_in_repair(self, failure: Compared) -> dict[int, float]:
+        """With the plan, the links that are above 100% only until the IGP has converged."""
+        if failure.outage not in self.repairs:
+            return {}
+        meanwhile = self.repairs[failure.outage]["after"]
+        links = np.flatnonzero((meanwhile > ROUNDING) & (failure.after.utilisation <= ROUNDING))
+        return {int(x): meanwhile[x] for x in sorted(links, key=lambda x: -meanwhile[x])}
+
     @property
     def kinds(self) -> list[str]:
         return [kind for kind in KINDS if any(x.kind == kind for x in self.outages)]
@@ -182,7 +202,7 @@ class Review:
 
 def review_plan(topology: Any, traffic: Any, plan: PlanSource, **options: Any) -> Review:
     """It takes the reading options and `REVIEW_OPTIONS`. One that is None is as the plan has it."""
-    reading, stored = Reading.taken_from(options), read_plan(plan)
+    reading = Reading.taken_from(options).following(stored := read_plan(plan))
     for name in options.keys() - set(REVIEW_OPTIONS):
         raise InputError(f"A review has no option {name!r}. Use {', '.join(REVIEW_OPTIONS)}.")
     with errors_at(stored.place):

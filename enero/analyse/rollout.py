@@ -112,15 +112,13 @@ def ordered_steps(
     """
     options = options | {"fail": "all"}
     is_alike = review and review.request.failures.fail is None
-    end = start = review if review and is_alike else review_plan(topology, traffic, plan, **options)
+    end = review if review and is_alike else review_plan(topology, traffic, plan, **options)
     for source, destination in (x for x, own in end.broken.items() if not own[0].foreign):
         raise InputError(
             f"{plan.place}: The tunnel from {source!r} to {destination!r} cannot work with that "
             "--down. Plan again with it."
         )
-    if plan.down and not options.get("down"):
-        intact = replace(plan, down=(), mlu_after=nan)
-        start = review_plan(topology, traffic, intact, **options)
+    start = before_the_outage(topology, traffic, end, options)
     # A plan that had to do harm said so, and one for an outage is for another network.
     steps = Steps(start, is_promised=bool(plan.request) and not (plan.missed or plan.down))
     document = steps.document()
@@ -134,6 +132,13 @@ def ordered_steps(
     if left := left_by_drains(document):
         notes.warn("undrained", left)
     return document, notes
+
+
+def before_the_outage(topology: Any, traffic: Any, end: Review, options: dict[str, Any]) -> Review:
+    """The network on which the steps are made. For most plans that is the one of the `end`."""
+    if not end.plan.down or options.get("down"):
+        return end
+    return review_plan(topology, traffic, replace(end.plan, down=(), mlu_after=nan), **options)
 
 
 def _add_outage(document: dict[str, Any], steps: Steps, end: Review) -> None:

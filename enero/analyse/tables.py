@@ -35,7 +35,10 @@ COLUMNS = {
 _FURTHER = {
     "tunnels": ("via", "share", "delay_before", "delay_after"),
     "links": ("load_deployed", "utilisation_deployed", "worst_utilisation", "worst_failure"),
-    "failures": ("mlu_deployed", "worse_than_deployed"),
+    "failures": (
+        *("mlu_deployed", "worse_than_deployed"),
+        *("repair_mlu_igp", "repair_mlu_plan", "overloaded_in_repair"),
+    ),
 }
 
 
@@ -108,8 +111,10 @@ def failure_rows(review: Review) -> Rows:
             "cut_off_at": ", ".join(_stranded(review, x)),
             "lost_demands": len(x.after.lost),
             "lost_volume": x.after.lost_volume,
-            "overloaded": _overloads(review, x),
+            "overloaded": _overloads(review, {y: x.after.utilisation[y] for y in x.overloaded}),
             **(against_deployed(x) if review.has_deployed else {}),
+            **repair_mlus(review, x),
+            "overloaded_in_repair": _overloads(review, review.overloaded_in_repair(x)),
         }
         for x in sorted(review.failures, key=lambda x: -x.after.mlu)
     ]
@@ -118,6 +123,11 @@ def failure_rows(review: Review) -> Rows:
 def against_deployed(failure: Compared) -> dict[str, Any]:
     is_worse = failure.is_worse_than(failure.before)
     return {"mlu_deployed": failure.before.mlu, "worse_than_deployed": is_worse}
+
+
+def repair_mlus(review: Review, failure: Compared) -> dict[str, float | None]:
+    own, states = review.repairs.get(failure.outage), {"igp": "igp", "plan": "after"}
+    return {f"repair_mlu_{x}": float(own[y].max()) if own else None for x, y in states.items()}
 
 
 def _stranded(review: Review, failure: Compared) -> list[str]:
@@ -130,11 +140,8 @@ def _stranded(review: Review, failure: Compared) -> list[str]:
     return [review.topology.labels[node] for node in nodes]
 
 
-def _overloads(review: Review, failure: Compared) -> str:
-    names = [
-        f"{' → '.join(review.topology.ends(link))} {failure.after.utilisation[link]:.0%}"
-        for link in failure.overloaded
-    ]
+def _overloads(review: Review, utilisations: dict[int, float]) -> str:
+    names = [f"{' → '.join(review.topology.ends(x))} {y:.0%}" for x, y in utilisations.items()]
     return some_of(names, _NAMED)
 
 

@@ -83,10 +83,11 @@ def report(
     ] = None,
     ticket: Ticket = None,
     window: Window = None,
+    lab: Annotated[Path | None, Option(help="The folder that `enero lab -o` filled.")] = None,
     **options: Any,
 ) -> None:
     """Write a plan as a change paper in HTML: a verdict, the rollout, maps, links and failures."""
-    options |= {"title": title, "ticket": ticket, "window": window}
+    options |= {"title": title, "ticket": ticket, "window": window, "lab": lab}
     options["sites"] = (project := project_here()) and project.groups.sites
     with routing_traffic():
         answer = enero.report(topology, traffic, plan, output=output, csv=csv, **options)
@@ -177,7 +178,9 @@ def rollout(
     topology: TopologyArgument,
     traffic: TrafficArgument,
     plan: PlanArgument,
-    to: Annotated[str | None, Option(help="frr, iosxr or junos.")] = None,
+    to: Annotated[
+        str | None, Option(help="frr, iosxr, junos, iosxr-srv6, junos-srv6 or linux.")
+    ] = None,
     inventory: InventoryFile = None,
     output: Folder = None,
     as_json: Json = False,
@@ -200,7 +203,9 @@ def rollout(
 @with_options("liveness")
 def export(
     plan: PlanArgument,
-    to: Annotated[str | None, Option(help="frr, iosxr, junos or containerlab.")] = None,
+    to: Annotated[
+        str | None, Option(help="frr, iosxr, junos, iosxr-srv6, junos-srv6, linux or containerlab.")
+    ] = None,
     inventory: InventoryFile = None,
     output: Folder = None,
     template: Annotated[

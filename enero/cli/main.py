@@ -12,6 +12,7 @@ from enero.cli.estimate import estimate
 from enero.cli.evaluate import evaluate
 from enero.cli.import_model import import_model
 from enero.cli.init import init
+from enero.cli.lab import lab
 from enero.cli.optimize import optimize
 from enero.cli.options import GroupedCommand
 from enero.cli.project import accept, check, maintain, plan, start
@@ -44,6 +45,7 @@ for command in (
     report,
     export,
     rollout,
+    lab,
     evaluate,
     adapt,
     import_model,

@@ -7,6 +7,7 @@ import numpy as np
 from enero.estimation.causes import likely_causes, matches
 from enero.estimation.comparison import Comparison
 from enero.estimation.estimates import Estimator
+from enero.inputs.build.headers import overhead_of
 from enero.inputs.options import Reading
 from enero.inputs.placing import place
 from enero.inputs.plans import read_plan
@@ -49,12 +50,14 @@ def estimate(
     series = Estimator.of(deployed, measured, where).several(matrices, seed)
     number, source, destination = at = np.nonzero(series.volumes)
     labels, unit = np.array(network.labels, object), network.unit
+    # The counters include the headers, which a reader of these matrices will add again.
+    volumes = series.volumes[at] / (1 + overhead_of(network, options))
     frame = pd.DataFrame(
         {
             "estimated matrix": number,
             "source": labels[source],
             "destination": labels[destination],
-            "volume (bit/s)" if unit else "volume": series.volumes[at] * (unit or 1),
+            "volume (bit/s)" if unit else "volume": volumes * (unit or 1),
         }
     )
     mlu = deployed.mlu(series.volumes)

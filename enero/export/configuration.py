@@ -12,8 +12,8 @@ from enero.export.folder import write_folder, write_new_folder
 from enero.export.inventory import Inventory, read_inventory
 from enero.export.inventory_template import write_inventory
 from enero.export.metrics import metric_notes, metric_settings, order_lines
-from enero.export.policies import export_notes, head_ends, needing_liveness
-from enero.export.vendors import METRICS, REMOVALS, Vendor, find_vendor
+from enero.export.policies import export_notes, needing_liveness
+from enero.export.vendors import METRICS, REMOVALS, SIDS, Vendor, find_vendor
 from enero.inputs.build.maintenance import with_down
 from enero.inputs.options import Reading
 from enero.inputs.plans import read_plan
@@ -58,10 +58,11 @@ def export_plan(
 ) -> Exported:
     """Write the plan as router configuration. It takes the options of `enero export`."""
     options, has_topology = Reading(**reading), topology is not None
-    if template and not (to or inventory or output):
+    if template and not (inventory or output):
+        platform = find_vendor(to) if to else None
         with _writing(path := Path(template)):
             network = _network(topology, options) if has_topology else None
-            write_inventory(path, read_plan(plan), network)
+            write_inventory(path, read_plan(plan), network, platform)
         task = "Fill in its blanks" if has_topology else "Fill it in"
         text = f"Wrote {path}. {task}, then give it to --inventory."
         return Exported({path: path.read_text("utf-8")}, text, Notes())
@@ -107,20 +108,29 @@ def write_configuration(
     rollout: dict[Path, str] | None = None,
 ) -> Exported:
     """A `rollout`'s files take the place of the metrics' own order."""
-    heads = head_ends(plan, routers, liveness, target.mixes_families)
+    heads = target.head_ends(plan, routers, liveness)
     settings, order = metric_settings(plan, routers), Path(METRICS, "order.txt")
-    if plan.tunnels:  # what is deployed can always be taken out
-        target.check_srgbs(routers)
+    for head in (x for x in heads if x.policies):  # what is deployed can always be taken out
+        target.check_srgbs(head.router, routers, plan.link_ends)
     alert = _INVENTED if has_note(plan.notes, "invented-traffic") else ""
-    files = target.files(heads, alert) | target.responders(heads)
+    files = target.files(heads, alert) | {path: text for _, path, text in target.groundwork(heads)}
     files |= target.metric_files(settings, order_lines(plan, settings, target.suffix), alert)
     notes = Notes(export_notes(heads) + metric_notes(plan, settings))
     if rollout:
         files = {name: text for name, text in files.items() if name != order} | rollout
+    elif any(SIDS in name.suffixes for name in files):
+        notes.warn("sid-files", f"Load each file *{SIDS}{target.suffix} before any tunnel.")
     with _writing(folder):
         notes += write_folder(folder, files)
     if plan.tunnels or (settings and target.is_untried):
         notes.warn("untried", target.caution)
+    is_counted = plan.overhead is not None or has_note(plan.notes, "overhead")
+    if target.is_srv6 and plan.tunnels and plan.method and not is_counted:
+        notes.warn(
+            "no-overhead",
+            "The plan counts no SRv6 header. Unless its traffic was measured with the headers, "
+            "plan again with --overhead 0.05.",
+        )
     if alert:
         notes.warn("invented-traffic", alert)
     policies = (

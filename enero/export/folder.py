@@ -3,7 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from enero.export.vendors import BACK, DRAINS, LIVENESS, METRICS, REMOVALS, RUNBOOK, SIGNATURE
+from enero.export.vendors import BACK, DRAINS, LIVENESS, METRICS, REMOVALS, RUNBOOK, SIDS, SIGNATURE
 from enero.model.notes import Notes
 from enero.support.errors import InputError
 from enero.support.stored import write_bytes
@@ -57,7 +57,7 @@ def write_folder(folder: Path, files: dict[Path, str]) -> Notes:
 
 def _head_ends(files: dict[Path, bytes]) -> set[str]:
     names = (x for x in files if x.parent.name not in _BY_STEP and x.name != RUNBOOK)
-    return {name.stem for name in names if LIVENESS not in name.suffixes}
+    return {name.stem for name in names if not {LIVENESS, SIDS} & {*name.suffixes}}
 
 
 def _is_exported(path: Path) -> bool:

@@ -12,7 +12,7 @@ which is just what a failure brings about (FRR's pull request 12169). No steerin
 from ipaddress import ip_network
 
 from enero.export.inventory import Router
-from enero.export.policies import Policy
+from enero.export.policies import HeadEnd, Policy
 from enero.export.values import NO_POLICY, Address
 from enero.support.errors import InputError
 
@@ -36,6 +36,27 @@ def stand_in(destination: Router) -> Address:
     return block[destination.sid_index]
 
 
+def label_keepers(heads: list[HeadEnd]) -> list[list[Router]]:
+    """The routers whose labels must reach them, each in the families that tunnels use.
+
+    FRR's IS-IS decides for a prefix, and not for each next hop, whether it is the last hop but one.
+    Popped too soon, a midpoint's label is skipped, and a destination's leaves a bare packet for the
+    next head-end to steer. A destination counts even where an adjacency segment leads into it.
+    """
+    found: dict[str, dict[str, Router]] = {}
+    for stop in (stop for head in heads for policy in head.policies for stop in policy.stops):
+        if stop.igp is None or (stop.igp == "isis" and stop.igp_instance is None):
+            raise InputError(
+                f"{stop.place}: FRR's IS-IS can pop a tunnel's label too soon, unless enero sets a "
+                "flag on this router's SID. Add 'igp: isis' and 'igp_instance', the name after "
+                "`router isis`, or else 'igp: ospf', here or at the top for every node."
+            )
+        if stop.igp == "isis":
+            stop.require("loopback")
+            found.setdefault(stop.label, {})[stop.suffix] = stop
+    return [[own[suffix] for suffix in sorted(own)] for own in found.values()]
+
+
 def check_head_end(router: Router, policies: list[Policy]) -> None:
     router.require("import_policy")
     if router.import_policy == NO_POLICY:
@@ -48,6 +69,12 @@ def check_head_end(router: Router, policies: list[Policy]) -> None:
                 f"{router.place}: IPv4 and IPv6 share a route-map. Give free_sequence6 a number of "
                 "its own."
             )
+    for policy in (x for x in policies if not x.first_stop):
+        raise InputError(
+            f"The tunnel from {router.label!r} to {policy.destination.label!r} starts with an "
+            "adjacency segment. FRR keeps such a policy up when that link fails, and loses its "
+            "traffic. Plan without --adjacency-segments."
+        )
     if not (policies and needs_stand_ins(router)):
         return
     upgrade = "Upgrade it, or plan no tunnel from it."
@@ -73,6 +100,5 @@ def check_head_end(router: Router, policies: list[Policy]) -> None:
             f"{router.place}: On FRR up to 10.7, a tunnel survives a failure only if its head-end "
             f"rewrites BGP next hops, which a route reflector would pass on. {remedy}"
         )
-    for policy in policies:
-        if policy.first_stop:
-            policy.first_stop.require("loopback")
+    for stop in filter(None, (policy.first_stop for policy in policies)):
+        stop.require("loopback")

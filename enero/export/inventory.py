@@ -4,6 +4,7 @@ import os
 import unicodedata
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from ipaddress import IPv6Address, IPv6Network
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ _BY_FAMILY = (
     *("loopback", "sid_index", "adjacency_sids"),
     *("bgp_neighbors", "import_policy", "free_sequence"),
 )
+_IN_SRV6 = {"sid_index": "locator", "loopback": "loopback6"}
 _FIRST_DISCRIMINATOR = 1_000_000
 
 
@@ -50,15 +52,27 @@ class Router:
     adjacency_sids: dict[str, int] = field(default_factory=dict)  # labels, likewise
     addresses: dict[str, values.Address] = field(default_factory=dict)  # of those interfaces
     sbfd_interval: int = 100  # ms
+    locator: IPv6Network | None = None
+    locator_name: str | None = None
+    service_sid: IPv6Address | None = None  # that uncovers IPv4
+    service_sid6: IPv6Address | None = None
     ipv6: dict[str, Any] = field(default_factory=dict)  # the keys that end in 6, without it
     suffix: str = ""  # 6, where those stand in for the usual ones
     discriminator: int = 0  # by which it answers S-BFD
+    is_srv6: bool = False  # see `srv6.for_srv6`
 
     @property
     def has_wide_metrics(self) -> bool:
         """SIDs and a topology for IPv6 exist only with them."""
-        is_shown = self.sid_index is not None or self.metric_family == "ipv6"
+        has_sid = self.sid_index is not None or self.locator is not None
+        is_shown = has_sid or self.metric_family == "ipv6"
         return is_shown if self.wide_metrics is None else self.wide_metrics
+
+    def stated(self) -> dict[str, Any]:
+        """Its keys that are not blank, as an inventory names them."""
+        own = {key: getattr(self, key) for key in NODE_KEYS if hasattr(self, key)}
+        own |= {f"{key}6": value for key, value in self.ipv6.items()}
+        return {key: value for key, value in own.items() if value not in (None, (), {})}
 
     def in_family(self, suffix: str) -> "Router":
         if not suffix:
@@ -68,6 +82,8 @@ class Router:
 
     def endpoints(self) -> list["Router"]:
         """One for each of its loopbacks, with the prefixes of that family."""
+        if self.is_srv6:  # one policy carries both families
+            return [self]
         found = []
         for each in (self, *([self.in_family("6")] if "loopback" in self.ipv6 else [])):
             each.require("loopback", "sid_index", "color")
@@ -83,7 +99,10 @@ class Router:
     def require(self, *keys: str) -> None:
         if blank := [key for key in keys if getattr(self, key) is None]:
             where = ", here or at the top for every node" if SHARED_KEYS.keys() & blank else ""
+            blank = [_IN_SRV6.get(key, key) if self.is_srv6 else key for key in blank]
             blank = [key + self.suffix * (key in _BY_FAMILY) for key in blank]
+            if self.locator and "sid_index" in blank:
+                where += ", or export for SRv6: --to iosxr-srv6, junos-srv6 or linux"
             raise InputError(f"{self.place}: Nothing gives {', '.join(blank)}. Fill it in{where}.")
 
     def adjacency_sid(self, link: str) -> int:
@@ -173,6 +192,7 @@ SHARED_KEYS: dict[str, Callable[[Located], Any]] = {
     "wide_metrics": lambda entry: entry.value(values.flag),
     "ospf_area": lambda entry: entry.value(values.area),
     "sbfd_interval": lambda entry: entry.value(values.number(50, 30_000)),
+    "locator_name": lambda entry: entry.value(values.name),
 }
 SHARED_KEYS |= {f"{key}6": SHARED_KEYS[key] for key in _BY_FAMILY if key in SHARED_KEYS}
 NODE_KEYS: dict[str, Callable[[Located], Any]] = {
@@ -180,6 +200,9 @@ NODE_KEYS: dict[str, Callable[[Located], Any]] = {
     "sid_index": lambda entry: entry.value(values.number(0, LAST_LABEL)),
     "loopback6": lambda entry: entry.value(values.address6),
     "sid_index6": lambda entry: entry.value(values.number(0, LAST_LABEL)),
+    "locator": lambda entry: entry.value(values.locator),
+    "service_sid": lambda entry: entry.value(values.sid),
+    "service_sid6": lambda entry: entry.value(values.sid),
     "prefixes": lambda entry: entry.values(values.prefix),
     "interfaces": lambda entry: _by_link(entry, values.interface_name, "interface"),
     "adjacency_sids": lambda entry: _by_link(entry, values.number(16, LAST_LABEL), "label"),
@@ -206,18 +229,22 @@ def inventory_in(
         number = stated.value(values.number(1, 10**9)) if stated else None
         check_format({"format": number}, document.path, "inventory", FORMAT)
     top = document.entries(["format", *SHARED_KEYS, "nodes"])
-    nodes, shared, routers = top["nodes"].entries() if "nodes" in top else {}, _filled(top), {}
+    nodes, shared, routers = top["nodes"].entries() if "nodes" in top else {}, _filled(top), []
     for label in (*nodes, *(x for x in known or () if x not in nodes)):
         theirs, entry = (known or {}).get(label, {}), nodes.get(label)
         own = _filled(entry.entries(NODE_KEYS)) if entry else {}
         own |= {x: theirs[x] | own[x] for x in ("interfaces", "addresses") if x in own and theirs}
         place = entry.place if entry else f"{document.place}, node {label!r}"
-        routers[label] = _router(label, place, theirs | shared | own)
-    _refuse_clashes(list(routers.values()))
-    return Inventory(Path(document.path), routers)
+        routers.append(router_of(label, place, theirs | shared | own))
+    return inventory_of(Path(document.path), routers)
 
 
-def _router(label: str, place: str, keys: dict[str, Any]) -> Router:
+def inventory_of(path: Path, routers: list[Router]) -> Inventory:
+    _refuse_clashes(routers)
+    return Inventory(path, {router.label: router for router in routers})
+
+
+def router_of(label: str, place: str, keys: dict[str, Any]) -> Router:
     ipv6 = {key: keys.pop(f"{key}6") for key in _BY_FAMILY if f"{key}6" in keys}
     discriminator = _FIRST_DISCRIMINATOR + keys.get("sid_index", 0)
     return Router(label, place, **keys, ipv6=ipv6, discriminator=discriminator)
@@ -242,11 +269,19 @@ def _refuse_clashes(routers: list[Router]) -> None:
     for router in (each.in_family(suffix) for each in routers for suffix in ("", "6")):
         if router.srgb and router.sid_index:
             router.sid_label(router)
-        for key, value in (("loopback", router.loopback), ("sid_index", router.sid_index)):
+        for key in ("loopback", "sid_index", *["locator"] * (not router.suffix)):
+            value = getattr(router, key)
             if value is not None and owners.setdefault((key, value), router) is not router:
                 raise InputError(
                     f"{router.place}: {key} {value} is also that of {owners[key, value].label!r}. "
                     "Give each node its own."
+                )
+        for sid in filter(None, (router.service_sid, router.service_sid6)):
+            has_function = any(sid.packed[6:10]) and not any(sid.packed[10:])
+            if router.locator and not (sid in router.locator and has_function):
+                raise InputError(
+                    f"{router.place}: {sid} is no service SID of its locator {router.locator}. "
+                    "Give the whole SID, which is the locator and a function of 16 or 32 bits."
                 )
     prefixes = [(prefix, router) for router in routers for prefix in router.prefixes]
     for (wide, owner), (narrow, router) in pairwise(

@@ -12,6 +12,7 @@ from enero.export.inventory import FORMAT
 from enero.export.known_values import fill_in
 from enero.export.metrics import interface_keys, may_need_wide_metrics
 from enero.export.policies import adjacency_keys, needed_nodes
+from enero.export.vendors import Vendor
 from enero.model.plan import Plan
 from enero.model.topology import Topology
 from enero.support.errors import InputError
@@ -22,12 +23,27 @@ format: {format}
 
 # These hold for every node. A node may repeat any of them with its own value.
 """
-FOR_TUNNELS = """\
-srgb:           # the first label and the last, such as [16000, 23999]
+_FOR_STEERING = """\
 color:          # a number that no route or SR policy uses yet
 bgp_as:         # the AS number
 bgp_neighbors:  # where iBGP routes arrive: a list of group names or addresses (Junos: groups)
 import_policy:  # the inbound policy attached there now (Junos: the first), or none
+"""
+FOR_SRV6 = f"""\
+# IPv4 and IPv6 routes are each steered if their import policy is given.
+{_FOR_STEERING}\
+bgp_neighbors6: # likewise for IPv6 routes
+import_policy6:
+locator_name:   # IOS XR only: what the head-end calls its locator
+"""
+ABOVE_SRV6_NODES = """
+# A locator is a /48, and loopback6 is the next hop of the node's BGP routes. For Linux, each
+# destination needs its prefixes, and its service_sid for IPv4 or its service_sid6 for IPv6.
+# The nodes that this plan needs come first ({} of them). The others may stay blank.
+"""
+FOR_TUNNELS = f"""\
+srgb:           # the first label and the last, such as [16000, 23999]
+{_FOR_STEERING}\
 free_sequence:  # FRR only: an unused number below the first entry of that route-map
 frr_version:    # FRR only: such as 10.2.1; tunnels need 9.0 or later
 route_reflector:  # FRR up to 10.7 only: true if the router reflects iBGP routes, or false
@@ -37,10 +53,12 @@ ABOVE_NODES = """
 # For IPv6 beside IPv4, add loopback6, sid_index6, and the BGP keys above with a 6 at their end.
 # The nodes that this plan needs come first ({} of them). The others may stay blank.
 """
+FOR_THE_IGP = """\
+igp:            # isis or ospf; for metric changes, and for tunnels on FRR
+igp_instance:   # not for Junos: the name after `router isis`, or IOS XR's `router ospf`
+"""
 FOR_METRICS = """
 # For metric changes. Under `interfaces`, each node names the interface that leads to a neighbour.
-igp:            # isis or ospf
-igp_instance:   # IOS XR only: the name after `router isis` or `router ospf`
 isis_level:     # for IS-IS: 1 or 2
 metric_family:  # for IS-IS: ipv4, or ipv6 if the plan's metrics are those of its IPv6 topology
 ospf_area:      # for OSPF on IOS XR and Junos, as the routers write it
@@ -50,34 +68,39 @@ FOR_ADJACENCIES = """
 # Under `adjacency_sids`, a node gives the configured label of its link to a neighbour.
 # A label that the router chose for itself will not do, since a restart can change it.
 """
-_SR_KEYS = ["loopback", "sid_index"]
 
 
-def write_inventory(path: Path, plan: Plan, topology: Topology | None = None) -> None:
-    """Whatever the topology knows is filled in."""
+def write_inventory(
+    path: Path, plan: Plan, topology: Topology | None, vendor: Vendor | None
+) -> None:
+    """Whatever the topology knows is filled in. By default it also decides on SRv6."""
+    is_srv6 = vendor.is_srv6 if vendor else bool(topology and topology.is_srv6)
+    is_linux = vendor is not None and vendor.name == "linux"
     if path.exists():
         raise InputError(f"{path}: It exists, and enero will not overwrite it. Give a new name.")
     changed, adjacencies = interface_keys(plan), adjacency_keys(plan)
     needed = {*needed_nodes(plan), *(change.source for change in changed)}
     has_only_metrics = bool(changed) and not needed_nodes(plan)
-    keys, others = (
-        ([], [])
-        if has_only_metrics
-        else (_SR_KEYS, sorted(end for ends in plan.link_ends for end in ends))
-    )
+    keys = ["loopback6", "locator"] if is_srv6 else ["loopback", "sid_index"]
+    keys = ["locator"] if is_linux else keys
+    others = sorted(end for ends in plan.link_ends for end in ends)
+    keys, others = ([], []) if has_only_metrics else (keys, others)
     nodes: dict[str, dict[str, Any]] = {
         label: dict.fromkeys(keys) for label in sorted(needed) + others
     }
+    for tunnel in (x for x in plan.tunnels if is_linux and not x.foreign):
+        nodes[tunnel.destination] |= dict.fromkeys(("prefixes", "service_sid", "service_sid6"))
     for change, key in changed.items():
         nodes[change.source].setdefault("interfaces", {})[key] = None
     for label, key in adjacencies:
         nodes[label].setdefault("adjacency_sids", {})[key] = None
     parts = {
-        FOR_TUNNELS: not has_only_metrics,
+        FOR_SRV6 if is_srv6 else FOR_TUNNELS: not (has_only_metrics or is_linux),
+        FOR_THE_IGP: True,
         FOR_ADJACENCIES: adjacencies,
         FOR_METRICS: changed,
         FOR_WIDE_METRICS: may_need_wide_metrics(plan),
-        ABOVE_NODES.format(len(needed)): not has_only_metrics,
+        (ABOVE_SRV6_NODES if is_srv6 else ABOVE_NODES).format(len(needed)): not has_only_metrics,
     }
     top = "".join(part for part, is_needed in parts.items() if is_needed)
     if topology:

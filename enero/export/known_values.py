@@ -30,6 +30,8 @@ def fill_in(
         router = routers[label] = topology.routers[number] if topology.routers else Router()
         if "loopback" in node:
             node |= {"loopback": router.loopback or None, "sid_index": router.sid_index}
+        if "locator" in node:
+            node |= {x: getattr(router, x) or None for x in ("loopback6", "locator") if x in node}
         for key in node.get("interfaces", ()):
             port = ports.get((label, key), Port())
             node["interfaces"][key] = port.name or None
@@ -58,6 +60,9 @@ def known_routers(topology: Topology) -> dict[str, dict[str, Any]]:
         own = {key: x for key, x in _settings(router).items() if x}
         own |= {"loopback": router.loopback, "sid_index": router.sid_index}
         own |= {key: _valid(parse, own.get(key)) for key, parse in _TEXTS.items()}
+        own["locator"] = _valid(values.locator, router.locator)
+        if topology.is_srv6:  # under MPLS, it would ask for a second policy
+            own["loopback6"] = _valid(values.address6, router.loopback6)
         own["srgb"] = router.srgb and range(router.srgb[0], router.srgb[1] + 1)
         found[label] = {key: x for key, x in own.items() if x is not None}
         found[label] |= {"interfaces": {}, "addresses": {}}

@@ -1,7 +1,7 @@
 """A plan's metric changes as settings of interfaces, the same for every vendor."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import isnan
 
 from enero.export.inventory import Inventory, Router
@@ -23,6 +23,7 @@ class Setting:
     router: Router
     interface: str
     address: Address | None
+    is_unlike_parallels: bool  # another link to that neighbour may be left with another metric
 
     @property
     def file_stem(self) -> str:
@@ -47,8 +48,12 @@ def metric_settings(plan: Plan, inventory: Inventory) -> list[Setting]:
     require_listed(sources, inventory.spelt_as(sources))
     for number, step in enumerate(plan.rollout, start=1):
         for change in step.metric_changes:
-            settings.append(setting := setting_of(number, change, keys[change], inventory))
+            setting = setting_of(number, change, keys[change], inventory)
             _check_metric(setting.router, change, plan)
+            ends = change.source, change.destination
+            after = [x.after for x in plan.metric_changes if (x.source, x.destination) == ends]
+            is_alike = after in ([], [change.after] * plan.link_ends.count(ends))
+            settings.append(replace(setting, is_unlike_parallels=False) if is_alike else setting)
     return settings
 
 
@@ -62,7 +67,8 @@ def setting_of(step: int, change: MetricChange, key: str, inventory: Inventory) 
             f"{router.place}: Its 'interfaces' lacks {key!r}. Name the interface that leads "
             f"there{has}."
         )
-    return Setting(step, change, router, router.interfaces[key], router.addresses.get(key))
+    place = router.interfaces[key], router.addresses.get(key)
+    return Setting(step, change, router, *place, is_unlike_parallels=key != change.destination)
 
 
 def _check_metric(router: Router, change: MetricChange, plan: Plan) -> None:

@@ -6,10 +6,10 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from ipaddress import ip_network
+from ipaddress import IPv6Address, ip_network
 from urllib.parse import quote
 
-from enero.export import values
+from enero.export import srv6, values
 from enero.export.inventory import Inventory, Router
 from enero.model.notes import Notes
 from enero.model.plan import Plan, Tunnel
@@ -23,11 +23,11 @@ MIDPOINT_INDEXES, _LAST_INDEX = (10, 20, 22, 24, 26), 30
 class SegmentList:
     name: str
     via: tuple[str, ...]  # for a comment
-    labels: tuple[int, ...]
+    labels: tuple[int | IPv6Address, ...]  # or SRv6 SIDs
     weight: int
 
     @property
-    def segments(self) -> dict[int, int]:
+    def segments(self) -> dict[int, int | IPv6Address]:
         """Labels by index. The last is always 30, so that a new list replaces an old one's end."""
         *midpoints, last = self.labels
         return {**dict(zip(MIDPOINT_INDEXES, midpoints, strict=False)), _LAST_INDEX: last}
@@ -46,6 +46,7 @@ class Policy:
     # The router whose node SID comes first, now and in the deployed policy.
     first_stop: Router | None = None
     old_first_stop: Router | None = None
+    stops: tuple[Router, ...] = ()  # its midpoints, the starts of its adjacencies, and its end
 
     @property
     def depth(self) -> int:
@@ -57,8 +58,9 @@ class Policy:
 
     @property
     def prefixes(self) -> tuple[values.Prefix, ...]:
-        is_ipv6 = ":" in str(self.destination.loopback)
-        return self.destination.prefixes or (ip_network("::/0" if is_ipv6 else "0.0.0.0/0"),)
+        end, everything = self.destination, (ip_network("0.0.0.0/0"), ip_network("::/0"))
+        own = everything if end.is_srv6 else (everything[":" in str(end.loopback)],)
+        return end.prefixes or own
 
 
 @dataclass(frozen=True)
@@ -118,6 +120,10 @@ def head_ends(
                 has_liveness=liveness and is_blind,
                 is_blind=is_blind,
                 first_stop=_first_stop(paths, plan, routers),
+                stops=(
+                    *(routers[y] for x in paths for _, y, key in _hops(x, plan) if not key),
+                    endpoint,
+                ),
             )
             heads[source].policies.append(policy)
     return [heads[label] for label in sorted(heads)]
@@ -183,8 +189,7 @@ def _segment_lists(
     names, lists = _list_names(routers[paths[0].destination], len(paths)), []
     for name, path, weight in zip(names, paths, weights, strict=True):
         hops = _hops(path, plan)
-        # The last label uncovers the packet, so it must be of the packet's own family.
-        labels = (*(_label(hop, routers, spare) for hop in hops[:-1]), _label(hops[-1], routers))
+        labels = _sids(hops, plan, routers, spare)
         if len(labels) > len(MIDPOINT_INDEXES) + 1:
             raise InputError(
                 f"{plan.place}: The tunnel from {path.source!r} needs over six labels."
@@ -192,6 +197,23 @@ def _segment_lists(
         via = tuple(end for _, end, _ in hops[:-1])
         lists.append(SegmentList(name, via, labels, weight // math.gcd(*weights)))
     return tuple(lists)
+
+
+def _sids(
+    hops: list[tuple[str, str, str | None]],
+    plan: Plan,
+    routers: dict[str, Router],
+    spare: dict[str, Router] | None,
+) -> tuple[int | IPv6Address, ...]:
+    if not (head := routers[hops[0][0]]).is_srv6:
+        # The last label uncovers the packet, so it must be of the packet's own family.
+        return *(_label(hop, routers, spare) for hop in hops[:-1]), _label(hops[-1], routers)
+    if any(key for *_, key in hops):
+        raise InputError(
+            f"{plan.place}: enero writes no adjacency segments for SRv6. Plan without "
+            "--adjacency-segments."
+        )
+    return srv6.node_sids(head, [routers[end] for _, end, _ in hops])
 
 
 def _label(

@@ -3,13 +3,13 @@
 import unicodedata
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from enero.export.drains import drain_files
-from enero.export.inventory import Inventory
+from enero.export.inventory import Inventory, Router
 from enero.export.metrics import Setting, metric_settings
-from enero.export.policies import HeadEnd, file_stem, head_ends, taken_over
-from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, Vendor
+from enero.export.policies import HeadEnd, file_stem, taken_over
+from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, SIDS, Vendor
 from enero.model.notes import Notes
 from enero.model.plan import Changes, MetricChange, Plan, Start, Tunnel, routes_text
 from enero.model.rates import rate_text
@@ -17,6 +17,15 @@ from enero.support.errors import InputError
 from enero.support.text import printable
 
 _MOST_LINKS, _MOST_TUNNELS = 6, 12
+_GROUNDWORK = {LIVENESS: "answer S-BFD", SIDS: "keep labels from being popped too soon"}
+
+
+class Load(NamedTuple):
+    """A file, and the router that takes it."""
+
+    router: Router
+    path: Path
+    interface: str = ""  # whose metric it sets
 
 
 @dataclass(frozen=True)
@@ -27,13 +36,13 @@ class Target:
     inventory: Inventory
     heads: dict[str, HeadEnd]
     settings: list[Setting]
-    way_back: dict[Path, str]  # what restores the deployed tunnels, and all that answers S-BFD
+    way_back: dict[Path, str]  # what restores the deployed tunnels, and all groundwork
+    groundwork: list[Load]
     drains: dict[str, dict[Path, str]] = field(default_factory=dict)  # by what they drain
 
     @classmethod
     def of(cls, plan: Plan, vendor: Vendor, inventory: Inventory, liveness: bool) -> "Target":
-        options = liveness and vendor.has_liveness, vendor.mixes_families
-        heads = {head.router.label: head for head in head_ends(plan, inventory, *options)}
+        heads = {head.router.label: head for head in vendor.head_ends(plan, inventory, liveness)}
         # Of a policy that it takes over, enero knows only the path. That returns as enero's own.
         taken = {tunnel.ends for tunnel in taken_over(plan)}
         deployed = plan.deployed.tunnels if plan.deployed else plan.removed
@@ -42,12 +51,14 @@ class Target:
         added = tuple(x for x in plan.tunnels if x.ends not in had and not x.foreign)
         now = Start(plan.tunnels, liveness=plan.liveness)
         undone = replace(plan, tunnels=earlier, changes=Changes(remove=added), deployed=now)
-        options = (liveness or plan.had_liveness) and vendor.has_liveness, vendor.mixes_families
-        files = vendor.files(restored := head_ends(undone, inventory, *options))
+        restored = vendor.head_ends(undone, inventory, liveness or plan.had_liveness)
+        files = vendor.files(restored)
         back = {BACK / path: text for path, text in files.items() if not path.parent.name}
         # The deployed tunnels may have had no S-BFD, and come back with it.
-        responders = vendor.responders([*restored, *heads.values()])
-        return cls(vendor, inventory, heads, metric_settings(plan, inventory), back | responders)
+        groundwork = vendor.groundwork([*restored, *heads.values()])
+        first = [Load(router, path) for router, path, _ in groundwork if not path.parent.name]
+        back |= {path: text for _, path, text in groundwork}
+        return cls(vendor, inventory, heads, metric_settings(plan, inventory), back, first)
 
     def with_drains(self, rollout: dict[str, Any], plan: Plan, notes: Notes) -> "Target":
         """One that the inventory is too short for is left to be made by hand."""
@@ -60,6 +71,23 @@ class Target:
             except InputError as error:
                 notes.warn("no-drain-file", f"No file drains {drain['name']}. {error}")
         return replace(self, drains=drains)
+
+    def loads(self, step: dict[str, Any], is_undone: bool = False) -> list[Load]:
+        """The files that make a step of tunnels or metrics, or that undo it."""
+        suffix = self.vendor.suffix
+        if step["head_end"] is not None:
+            router = self.head_end(step["head_end"]).router
+            return [Load(router, Path(BACK * is_undone, file_stem(router) + suffix))]
+        own = (each for each in self.settings if each.change in step["metric_changes"])
+        folder = Path(REMOVALS * is_undone, METRICS)
+        return [Load(x.router, folder / (x.file_stem + suffix), x.interface) for x in own]
+
+    def drain_loads(self, drain: dict[str, Any], is_undone: bool = False) -> list[Load]:
+        files = self.drains.get(drain["name"], ())
+        names = [x for x in files if (x.parts[0] == REMOVALS) == is_undone]
+        labels = [x.source for x in drain["metric_changes"]] or [drain["name"]]
+        routers = self.inventory.spelt_as(labels).routers
+        return [Load(routers[label], name) for name, label in zip(names, labels, strict=False)]
 
     def head_end(self, label: str) -> HeadEnd:
         """A plan may spell a node in another case than its topology, where that is unambiguous."""
@@ -77,11 +105,12 @@ def runbook(rollout: dict[str, Any], target: Target | None) -> str:
     lines = [f"At the start, the busiest link is at {rollout['mlu_start']:.1%}."]
     if not rollout["steps"]:
         return f"{lines[0]} The plan changes nothing.\n"
-    if target and any(LIVENESS in path.suffixes for path in target.way_back):
-        lines.append(
-            f"First load each file *{LIVENESS}{target.vendor.suffix} on its router. They answer "
-            "S-BFD, also on the way back, and move no traffic."
-        )
+    for kind, purpose in _GROUNDWORK.items():
+        if target and any(kind in load.path.suffixes for load in target.groundwork):
+            lines.append(
+                f"First load each file *{kind}{target.vendor.suffix} on its router. They "
+                f"{purpose}, also on the way back, and move no traffic."
+            )
     left = left_by_drains(rollout)
     for step in rollout["steps"]:
         lines += ["", *_changes(step, target, left), *_expected(step, rollout["unit"])]
@@ -122,11 +151,13 @@ def way_back(step: dict[str, Any], target: Target | None = None) -> list[str]:
     if not target:
         whose = f"these demands of {printable(step['head_end'] or '')} as they were"
         return [f"Set {'the earlier metric' if step['metric_changes'] else whose}."]
-    if step["head_end"] is None:
-        return [" and ".join(f"{REMOVALS}/{name}" for name in _metric_files(step, target))]
-    head = target.head_end(step["head_end"])
-    taken = (f"It brings the path of {x} back as enero's own." for x in head.taken_over)
-    return [f"{BACK}/{file_stem(head.router)}{target.vendor.suffix}", *taken]
+    taken = target.head_end(step["head_end"]).taken_over if step["head_end"] is not None else ()
+    kept = (f"It brings the path of {x} back as enero's own." for x in taken)
+    return [_names(target.loads(step, is_undone=True)), *kept]
+
+
+def _names(loads: list[Load]) -> str:
+    return " and ".join(load.path.as_posix() for load in loads)
 
 
 def _changes(step: dict[str, Any], target: Target | None, left: str) -> list[str]:
@@ -158,8 +189,7 @@ def _drain(drain: dict[str, Any]) -> str:
 
 
 def _drain_files(drain: dict[str, Any], target: Target | None, is_removal: bool) -> str:
-    files = target.drains.get(drain["name"], ()) if target else ()
-    return " and ".join(x.as_posix() for x in files if (x.parts[0] == REMOVALS) == is_removal)
+    return _names(target.drain_loads(drain, is_removal)) if target else ""
 
 
 def _tunnels(step: dict[str, Any]) -> list[str]:
@@ -195,22 +225,14 @@ def _expected(step: dict[str, Any], unit: float | None) -> list[str]:
 
 
 def _commands(step: dict[str, Any], target: Target) -> list[str]:
-    vendor = target.vendor
+    vendor, loads = target.vendor, target.loads(step)
     if step["head_end"] is not None:
         head = target.head_end(step["head_end"])
         checks = vendor.checks(head.router, head.policies + head.retired)
-        return [
-            f"  Load    {file_stem(head.router)}{vendor.suffix}",
-            *(f"  Check   {x}" for x in checks),
+    else:
+        checks = [
+            f"On {printable(each.router.label)}: {command}"
+            for each in loads
+            for command in vendor.checks(each.router, [], each.interface)
         ]
-    files = _metric_files(step, target)
-    return [f"  Load    {' and '.join(files)}"] + [
-        f"  Check   On {printable(each.router.label)}: {command}"
-        for each in files.values()
-        for command in vendor.checks(each.router, [], each.interface)
-    ]
-
-
-def _metric_files(step: dict[str, Any], target: Target) -> dict[str, Setting]:
-    own = (each for each in target.settings if each.change in step["metric_changes"])
-    return {f"{METRICS}/{each.file_stem}{target.vendor.suffix}": each for each in own}
+    return [f"  Load    {_names(loads)}", *(f"  Check   {x}" for x in checks)]

@@ -55,6 +55,21 @@ def prefix(text: str) -> Prefix:
     return interface.network
 
 
+def locator(text: str) -> IPv6Network:
+    found = prefix(text) if "/" in text else None
+    if not (isinstance(found, IPv6Network) and found.prefixlen == 48 and any(found[0].packed[4:])):
+        raise InputError(
+            f"{text!r} is no locator of compressed SIDs. Give a /48, such as fcbb:bb00:1::/48."
+        )
+    return found
+
+
+def sid(text: str) -> IPv6Address:
+    if not isinstance(found := _interface(text, "address", "fcbb:bb00:1:e004::").ip, IPv6Address):
+        raise InputError(f"{text!r} is IPv4. Give an SRv6 SID, such as fcbb:bb00:1:e004::.")
+    return found
+
+
 def neighbor(text: str) -> Address | str:
     """An address, or the name of a group."""
     return address(text) if re.fullmatch("[0-9./]+|.*:.*", text) else name(text)
@@ -93,7 +108,8 @@ def version(text: str) -> tuple[int, int]:
 
 def area(text: str) -> str:
     """As it was written, since IOS XR takes 0 and 0.0.0.0 for different names."""
-    if not re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(\.[0-9]{1,3}){3}", text):
+    is_number = re.fullmatch(r"[0-9]{1,9}|[0-9]{1,3}(\.[0-9]{1,3}){3}", text)
+    if not is_number or ("." in text and max(map(int, text.split("."))) > 255):
         raise InputError(f"{text!r} is no OSPF area. Give one such as 0 or 0.0.0.0.")
     return text
 

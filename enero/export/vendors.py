@@ -4,18 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import wrap
+from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
-from enero.export import frr, values
+from enero.export import frr, linux, srv6, values
 from enero.export.inventory import Inventory, Router
 from enero.export.metrics import Setting, require_family
-from enero.export.policies import HeadEnd, Policy, comment, file_stem
+from enero.export.policies import HeadEnd, Policy, comment, file_stem, head_ends
 from enero.export.values import NO_POLICY
+from enero.model.plan import Ends, Plan
 from enero.support.errors import InputError, errors_at, suggestion
 
 REMOVALS, METRICS, DRAINS, BACK = "remove", "metrics", "drain", "back"
-LIVENESS, RUNBOOK = ".sbfd", "rollout.txt"
+LIVENESS, SIDS, RUNBOOK = ".sbfd", ".sid", "rollout.txt"
 SIGNATURE = "Written by enero export"
 
 TEMPLATES = Environment(
@@ -26,17 +28,33 @@ TEMPLATES = Environment(
 )
 TEMPLATES.filters["comment"] = comment
 TEMPLATES.filters["stand_in"] = frr.stand_in
+TEMPLATES.filters["block"] = srv6.block_of
+TEMPLATES.filters["services"] = linux.services
 TEMPLATES.tests["in_need_of_stand_ins"] = frr.needs_stand_ins
 TEMPLATES.tests["address"] = lambda neighbor: not isinstance(neighbor, str)
 
 
+class Steering(NamedTuple):
+    """Of the routes of one IP version, on a head-end."""
+
+    router: Router  # whose usual keys are that family's
+    existing: str | None  # its import policy
+    own: str  # the name of enero's
+    version: int
+
+    @classmethod
+    def of(cls, router: Router, version: int) -> "Steering":
+        existing = None if router.import_policy == NO_POLICY else router.import_policy
+        return cls(router, existing, f"enero{router.suffix}", version)
+
+
 @dataclass(frozen=True)
 class Vendor:
-    """The templates `apply` and `remove` get `router`, `existing` (its import policy, if any), the
-    lists `policies` to configure and `gone` to take out, and for one address family `own` (the
-    name of enero's steering), `version` (4 or 6) and `ip`. `metric` gets `router`, `interface` and
-    `metric`; `check` gets `router`, `policies` and `interface`; `responder` and `overload` get
-    `router` and `is_removal`."""
+    """The templates `apply` and `remove` get the lists `policies` to configure and `gone` to take
+    out, the fields of their `Steering`, and `ip`. An SRv6 policy serves both families, so `steered`
+    lists each. `metric` gets `router`, `interface` and `metric`; `check` gets `router`, `policies`
+    and `interface`; `responder`, `sid` and `overload` get `router` and `is_removal`, and `sid` the
+    router in each of its `families`."""
 
     name: str
     suffix: str
@@ -51,20 +69,29 @@ class Vendor:
     has_liveness: bool = True  # S-BFD for a policy
     mixes_families: bool = True  # it resolves an IPv6 policy whose first label is IPv4's
     has_metric_families: bool = True  # in IS-IS; otherwise one metric serves every topology
+    tells_parallels_apart: bool = True  # in IS-IS, and not by the order in which they came up
+    label_keepers: Callable[[list[HeadEnd]], list[list[Router]]] = lambda _: []
+    is_srv6: bool = False
 
     @property
     def is_untried(self) -> bool:
         return self.caution == _UNTRIED
 
-    def check_srgbs(self, inventory: Inventory) -> None:
-        starts = {router.srgb.start: router for router in inventory.routers.values() if router.srgb}
-        if len(starts) > 1 and not self.translates_first_label:
-            one, other, *_ = starts.values()
-            raise InputError(
-                f"{other.place}: Its SRGB starts at another label than that of {one.label!r}. "
-                f"{self.name.upper()} pushes a policy's first label unchanged, so a next hop could "
-                "read it as another router's. Give every router the same SRGB."
-            )
+    def head_ends(self, plan: Plan, inventory: Inventory, liveness: bool = False) -> list[HeadEnd]:
+        routers = srv6.for_srv6(inventory) if self.is_srv6 else inventory
+        return head_ends(plan, routers, liveness and self.has_liveness, self.mixes_families)
+
+    def check_srgbs(self, head: Router, inventory: Inventory, links: list[Ends]) -> None:
+        """Without the plan's `links`, any router could be the head-end's neighbour."""
+        near = {far for start, far in links if start == head.label} or inventory.routers.keys()
+        routers = inventory.spelt_as(near).routers
+        for other in (routers[x] for x in routers if x in near and not self.translates_first_label):
+            if head.srgb and other.srgb and other.srgb.start != head.srgb.start:
+                raise InputError(
+                    f"{other.place}: Its SRGB starts at another label than that of {head.label!r}. "
+                    f"{self.name.upper()} pushes a policy's first label unchanged, so a next hop "
+                    "could read it as another router's. Give a head-end's neighbours its SRGB."
+                )
 
     def files(self, heads: list[HeadEnd], alert: str = "") -> dict[Path, str]:
         """`alert` goes into the heading of each file that adds tunnels."""
@@ -107,22 +134,27 @@ class Vendor:
         lines = [f"{self.remark} This removes policies of yours. Save their configuration first."]
         return "\n".join([*lines, *map(self.removal_by_name.format, head.taken_over), ""])
 
-    def responders(self, heads: list[HeadEnd]) -> dict[Path, str]:
-        """For the destinations, which must answer S-BFD."""
+    def groundwork(self, heads: list[HeadEnd]) -> list[tuple[Router, Path, str]]:
+        """What other routers need before a tunnel leads to them, and its removal."""
         ends = [x.destination for head in heads for x in head.policies if x.has_liveness]
-        files = {}
         # A router has one discriminator, and so one file, whatever its loopbacks.
-        for router in {x.label: x for x in sorted(ends, key=lambda x: not x.suffix)}.values():
-            template = TEMPLATES.get_template(f"{self.name}.responder.j2")
-            for folder in ("", REMOVALS):
-                body = template.render(router=router, is_removal=bool(folder))
-                name = file_stem(router) + LIVENESS + self.suffix
-                files[Path(folder, name)] = self._heading(router, []) + body
-        return files
+        answering = {x.label: [x] for x in sorted(ends, key=lambda x: not x.suffix)}
+        jobs = [("responder", LIVENESS, own) for own in answering.values()]
+        jobs += [("sid", SIDS, own) for own in self.label_keepers(heads)]
+        return [
+            (
+                router := own[0],
+                Path(folder, file_stem(router) + kind + self.suffix),
+                self._heading(router, [])
+                + self._template(job).render(router=router, families=own, is_removal=bool(folder)),
+            )
+            for job, kind, own in jobs
+            for folder in ("", REMOVALS)
+        ]
 
     def checks(self, router: Router, policies: list[Policy], interface: str = "") -> list[str]:
         """Commands that show whether those policies, or that interface's metric, are in force."""
-        template = TEMPLATES.get_template(f"{self.name}.check.j2")
+        template = self._template("check")
         return template.render(router=router, policies=policies, interface=interface).splitlines()
 
     def metric_files(
@@ -143,12 +175,18 @@ class Vendor:
         in_areas[0].require(*self.igp_keys[str(router.igp)])
         if self.has_metric_families:
             require_family(router)
+        if setting.is_unlike_parallels and router.igp == "isis" and not self.tells_parallels_apart:
+            raise InputError(
+                f"{router.place}: {self.name.upper()}'s IS-IS can mix up the metrics of parallel "
+                f"links, so one to {change.destination!r} cannot get a metric of its own. Bundle "
+                "them, or list them under the constraint 'keep_metric'."
+            )
         for folder, now, metric, warning in (
             (home, change.before, change.after, alert),
             (REMOVALS / home, change.after, change.before, ""),
         ):
             check = f"First check that the metric towards {comment(change.destination)} is {now}."
-            body = TEMPLATES.get_template(f"{self.name}.metric.j2").render(
+            body = self._template("metric").render(
                 router=router, in_areas=in_areas, interface=setting.interface, metric=metric
             )
             own = [f"The interface must have {setting.address}."] if setting.address else []
@@ -159,7 +197,7 @@ class Vendor:
     def overload_files(self, router: Router, name: Path) -> dict[Path, str]:
         """The one that keeps transit traffic off the router, and its removal."""
         router.require("igp", *["igp_instance"] * (router.igp in self.named_igps))
-        template = TEMPLATES.get_template(f"{self.name}.overload.j2")
+        template = self._template("overload")
         return {
             folder / name: self._heading(router, [])
             + template.render(router=router, is_removal=bool(folder))
@@ -172,15 +210,23 @@ class Vendor:
 
     def _render(self, job: str, router: Router, policies: list[Policy], gone: list[Policy]) -> str:
         version = 6 if ":" in str((policies or gone)[0].destination.loopback) else 4
-        return TEMPLATES.get_template(f"{self.name}.{job}.j2").render(
-            router=router,
-            existing=None if router.import_policy == NO_POLICY else router.import_policy,
+        own = Steering.of(router, version)
+        return self._template(job).render(
+            **own._asdict(),
+            steered=_steered(router) if self.is_srv6 else [own],
             policies=policies,
             gone=gone,
-            own=f"enero{router.suffix}",
-            version=version,
             ip="ipv6" if version == 6 else "ip",
         )
+
+    def _template(self, job: str) -> Template:
+        return TEMPLATES.get_template(f"{self.name.removesuffix('-srv6')}.{job}.j2")
+
+
+def _steered(router: Router) -> list[Steering]:
+    """Under SRv6, each family whose import policy the inventory names."""
+    both = Steering.of(router, 4), Steering.of(router.in_family("6"), 6)
+    return [x for x in both if x.router.import_policy] or [both[0]]
 
 
 def _in_area(router: Router, area: str) -> Router:
@@ -208,6 +254,21 @@ def _check_junos(router: Router, _: list[Policy]) -> None:
             )
 
 
+def _with_srv6(vendor: Vendor, *keys: str) -> Vendor:
+    def check_head_end(router: Router, policies: list[Policy]) -> None:
+        for family in _steered(router):
+            vendor.check_head_end(family.router, policies)
+        for policy in policies:
+            router.require(*keys)
+            policy.destination.require("loopback", "color")
+            for prefix in policy.destination.prefixes:
+                router.in_family("6" * (prefix.version == 6)).require("import_policy")
+
+    srv6_form = replace(vendor, name=f"{vendor.name}-srv6", is_srv6=True, has_liveness=False)
+    return replace(srv6_form, check_head_end=check_head_end)
+
+
+_LINUX_NEEDS = "Each head-end needs Linux 6.1 or later, with its own compressed SID installed."
 _FRR_NEEDS = "Each head-end must run pathd and staticd, on a kernel with MPLS."
 _UNTRIED = "No router has run this kind of file from enero. Try it in a lab first."
 
@@ -230,6 +291,8 @@ VENDORS = {
         has_liveness=False,
         mixes_families=False,
         has_metric_families=False,
+        tells_parallels_apart=False,
+        label_keepers=frr.label_keepers,
     ),
     "iosxr": Vendor(
         "iosxr",
@@ -251,6 +314,19 @@ VENDORS = {
         "delete protocols source-packet-routing source-routing-path {}",
     ),
 }
+VENDORS["iosxr-srv6"] = _with_srv6(VENDORS["iosxr"], "locator_name", "loopback")
+VENDORS["junos-srv6"] = _with_srv6(VENDORS["junos"], "loopback")
+VENDORS["linux"] = replace(  # its IGP is FRR's
+    VENDORS["frr"],
+    name="linux",
+    suffix=".sh",
+    remark="#",
+    check_head_end=linux.check_head_end,
+    caution=_LINUX_NEEDS,
+    translates_first_label=True,
+    label_keepers=lambda _: [],
+    is_srv6=True,
+)
 
 
 def find_vendor(name: str, place: str = "--to: ") -> Vendor:

@@ -10,6 +10,7 @@ from typing import Any
 
 from enero.inputs.values.units import factor_of, rate_of
 from enero.model.options import flag_of, option, options_of
+from enero.model.plan import Plan
 from enero.support.errors import InputError
 
 ENDS = ("source", "destination")
@@ -75,11 +76,19 @@ class Reading:
     )
     busy_hour: bool = option(False, "Make a series one matrix, the mean of its busiest hour.")
 
+    overhead: float | None = option(
+        None, "What headers add to the traffic, as a share. By default 0.05 under SRv6, or else 0."
+    )
+
     @classmethod
     def taken_from(cls, options: dict[str, Any]) -> "Reading":
         """It removes its own from these keywords. One that is None has its default."""
         own = {name: options.pop(name) for name in READING_OPTIONS if name in options}
         return cls(**{name: value for name, value in own.items() if value is not None})
+
+    def following(self, plan: Plan | None) -> "Reading":
+        """The headers are the network's, so they count for any traffic that the plan meets."""
+        return replace(self, overhead=plan.overhead) if plan and self.overhead is None else self
 
     @property
     def roles(self) -> dict[str, str]:
@@ -153,6 +162,8 @@ class Reading:
         self._require("sampling_rate", is_sampling, "1 or more, such as 1000 for one in 1,000")
         is_share = isinstance(self.percentile, Real) and 1 < float(self.percentile) <= 100
         self._require("percentile", is_share, "a number above 1 and up to 100, such as 95")
+        is_overhead = isinstance(self.overhead, Real) and 0 <= self.overhead < 1
+        self._require("overhead", is_overhead, "a share from 0 and below 1, such as 0.05")
         if self.percentile and self.busy_hour:
             raise InputError("--percentile and --busy-hour each make one matrix. Give only one.")
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from enero.inputs.build.advertised import with_following
 from enero.inputs.build.demands import matrices_of_array, numbers_mislead, order_note
+from enero.inputs.build.headers import with_headers
 from enero.inputs.build.link_loads import build_link_loads
 from enero.inputs.build.maintenance import with_down, without_down_nodes
 from enero.inputs.build.second_file import NO_CAPACITY, completed_from
@@ -80,7 +81,7 @@ def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
     notes = Notes()
     matrices = _matrices(source, topology, reading.without(LINK_ROLES), notes)
     series = build_series(matrices, topology, reading, place_of(source, "traffic"), notes)
-    return without_down_nodes(series, topology)
+    return without_down_nodes(with_headers(series, topology, reading), topology)
 
 
 def as_link_loads(source: Any, topology: Topology, reading: Reading = AS_WRITTEN) -> LinkLoads:

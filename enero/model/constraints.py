@@ -57,5 +57,6 @@ class Constraints:
 
 def routers_without_sid(topology: Topology) -> tuple[int, ...]:
     """An input that gives no SID at all tells nothing of its routers'. A LAN never has one."""
-    lacking = np.array([router.sid_index is None for router in topology.routers], bool)
+    is_srv6, routers = topology.is_srv6, topology.routers
+    lacking = np.array([not x.locator if is_srv6 else x.sid_index is None for x in routers], bool)
     return tuple(np.flatnonzero(topology.lans if lacking.all() else lacking).tolist())

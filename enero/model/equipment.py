@@ -35,6 +35,8 @@ class Router(NamedTuple):
     home: str = ""  # in a network of several areas, the one that has its loopback
     borders: tuple[Border, ...] = ()
     overloaded_in: tuple[str, ...] = ()  # the levels that have the bit, if not all do
+    locator: str = ""  # for SRv6
+    loopback6: str = ""
 
 
 class Port(NamedTuple):

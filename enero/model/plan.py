@@ -221,6 +221,7 @@ class Plan:
     metric_changes: tuple[MetricChange, ...] = ()  # from the topology's metrics
     rollout: tuple[Step, ...] = ()  # from what is deployed, if a metric is to change
     unit: float | None = _optional(None)  # the bit/s of a capacity of 1, where the inputs say
+    overhead: float | None = _optional(None)  # as its traffic was read, if that option was given
     mlu_deployed: float | None = _optional(None)
     deployed: Start | None = _optional(None, repr=False)
     down: tuple[str, ...] = _optional(())

@@ -173,6 +173,12 @@ class Topology:
         return np.array([router.is_lan for router in self.routers] or [False] * self.node_count)
 
     @cached_property
+    def is_srv6(self) -> bool:
+        """Whether its routers have locators, and no SIDs for MPLS."""
+        has_labels = any(router.sid_index is not None for router in self.routers)
+        return not has_labels and any(router.locator for router in self.routers)
+
+    @cached_property
     def is_flat(self) -> bool:
         """Whether every router splits its traffic evenly over the links of the shortest paths."""
         return not any(router.is_lan or router.home for router in self.routers)

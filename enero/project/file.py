@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from enero.export import values
 from enero.inputs import constraints
+from enero.inputs.build.headers import SRV6_OVERHEAD
 from enero.inputs.files.node_link import COLLECTIONS
 from enero.inputs.files.yaml_tree import Inline, Located, document_of, read_yaml
 from enero.inputs.folders import files_matching
@@ -112,9 +113,15 @@ class Project:
         def known(name: str) -> str:
             from enero.export.vendors import find_vendor
 
-            return find_vendor(re.sub("[-_ ]", "", name.lower()), "").name
+            return find_vendor(re.sub("[-_ ]", "", name.lower()).replace("srv6", "-srv6"), "").name
 
         return self.value("vendor", known)
+
+    @property
+    def is_srv6(self) -> bool:
+        from enero.export.vendors import VENDORS
+
+        return self.vendor is not None and VENDORS[self.vendor].is_srv6
 
     @cached_property
     def groups(self) -> Groups:
@@ -134,6 +141,8 @@ class Project:
     def options(self) -> dict[str, Any]:
         """Those for planning and reading, as the Python calls take them."""
         found = {key: self._option(key, x) for key, x in self.entries.items() if key in OPTION_KEYS}
+        if self.is_srv6:
+            found.setdefault("overhead", SRV6_OVERHEAD)
         groups = {kind: own for kind, own in vars(self.groups).items() if own}
         if "constraints" in found:
             rules = document_of(found.pop("constraints"), "constraints")

@@ -26,7 +26,7 @@ OWN_KEYS = {
     "measured_unit": "Of measured loads that name none, such as Mbps or B/s.",
     "running": "The routers' SR policies: a table, a configuration or a folder of those.",
     "deployed": "The record of what is deployed. By default state/deployed.json.",
-    "vendor": "Of the routers: frr, iosxr or junos.",
+    "vendor": "Of the routers: frr, iosxr or junos, or for SRv6 iosxr-srv6, junos-srv6 or linux.",
     "inventory": "What router files need beyond the topology: an inventory's keys, or its file.",
     "routers": "A table with a column for the router, and columns for its site and role.",
     "sites": "For each site, its routers' names or patterns; or the name of a column.",

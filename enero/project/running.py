@@ -43,6 +43,7 @@ class _Directory:
             known = topology.routers[node].addresses if topology.routers else ()
             for each in (router, router.in_family("6")):
                 self._nodes |= dict.fromkeys((each.loopback, each.sid_index), node)
+            self._nodes[router.locator and router.locator[0]] = node
             self._nodes |= {_address(x): node for x in known if _address(x) not in self._nodes}
         self._nodes.pop(None, None)
         keys, backs = link_keys(topology), {x: own for own in topology.circuits for x in own}

@@ -78,7 +78,8 @@ def start(
         constraints=options.pop("constraints", None),
         others=options,
         role="edge" if "edge" not in map(str.casefold, (*network.labels, *sites)) else "no-transit",
-        has_sids=any(router.sid_index is not None for router in network.routers),
+        is_srv6=network.is_srv6,
+        has_sids=network.is_srv6 or any(router.sid_index is not None for router in network.routers),
     )
     if not today.record.path.exists():
         today.record.write(deployed, place(deployed, today.igp).snapshot.network)

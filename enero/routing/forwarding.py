@@ -1,6 +1,6 @@
 """The link loads of traffic in tunnels: intact, and once the IGP has converged round a failure."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 
 from enero.model.config import changed_pairs
 from enero.model.tunnels import MOST_MIDPOINTS, Pair, Split, Tunnels, Via, legs, paths_of
+from enero.routing.fast_reroute import protect
 from enero.routing.repair import Buffers
 from enero.routing.rerouting import ShortestPaths
 from enero.routing.sweep import Carried, Routes, Workspace, add_loads, sweep
@@ -65,7 +66,8 @@ class PlannedTraffic:
         np.add.at(self._sent, (starts[links < 0], ends[links < 0]), by_leg[links < 0])
         self._flows = intact.flows(self._sent)
         self.loads = self._flows.loads  # [link, matrix], on the intact network
-        np.add.at(self.loads, links[links >= 0], by_leg[links >= 0])
+        self._adjacencies = links[links >= 0], by_leg[links >= 0]
+        np.add.at(self.loads, *self._adjacencies)
         self._spare: list[Workspace] = []  # each takes long to make on a large network
         self._is_difference = since is not None
 
@@ -99,6 +101,15 @@ class PlannedTraffic:
             if (own := self._dropping(lost[outage]))
         }
         return Impacts(loads, counts[:, 0], dropping)
+
+    def during_repair(self, outages: Iterable[Sequence[int]]) -> Iterator[np.ndarray | None]:
+        """[link, matrix] before the IGP converges, or None where traffic has no repair path."""
+        own, pinned = Workspace.of(self._intact, self._sent.shape[2]), np.zeros(self.loads.shape)
+        np.add.at(pinned, *self._adjacencies)
+        for links in outages:
+            down, loads = np.array(links, np.int64), self.loads.copy()
+            is_protected = protect(self._carried, own, down, pinned, loads)
+            yield np.where(loads < 1e-12 * self.loads, 0.0, loads) if is_protected else None
 
     def _dropping(self, lost: np.ndarray) -> dict[Pair, float]:
         demands = np.flatnonzero(lost)

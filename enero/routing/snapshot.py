@@ -125,6 +125,18 @@ class Snapshot:
                 worst = loads.argmax(axis=1)
                 yield Failure(outage, utilisation, worst, int(broken), lost, float(volume))
 
+    def repairs(self, series: np.ndarray, outages: list[Outage]) -> dict[Outage, np.ndarray]:
+        """[link]: the peak utilisation while TI-LFA protects a failed link.
+
+        Other outages are left out, and so is a link to a LAN, or one with no way round it.
+        """
+        lans, capacities = self.topology.lans, self.topology.capacities
+        outages = [x for x in outages if x.kind == "link" and not lans[list(x.nodes)].any()]
+        found = zip(
+            outages, self.traffic(series).during_repair(x.links for x in outages), strict=True
+        )
+        return {x: loads.max(axis=1) / capacities for x, loads in found if loads is not None}
+
     def batches(self, outages: int, matrices: int) -> list[slice]:
         """Of so many outages. Each is small enough for memory, and for a deadline."""
         nodes, links = self.topology.node_count, self.topology.link_count

@@ -106,7 +106,7 @@ def _converge(carried: Carried, own: Workspace, links: np.ndarray, loads: np.nda
             may_break |= new.distances[node] == np.inf
             may_break |= new.distances[node] >= UNRESOLVED_LENGTH > old.distances[node]
         for node in range(len(carried.overloaded)):
-            if new.distances[node] < np.inf and not _reaches(carried, own, node, destination):
+            if new.distances[node] < np.inf and not reaches(carried, own, node, destination):
                 sent, may_break = carried.sent[node, destination], True
                 queued = receive(new, own.buffers, queued, node, sent, -1.0)
         through = carried.flows.through[destination]
@@ -115,7 +115,7 @@ def _converge(carried: Carried, own: Workspace, links: np.ndarray, loads: np.nda
 
 
 @inline_kernel
-def _reaches(carried: Carried, own: Workspace, start: int, end: int) -> bool:
+def reaches(carried: Carried, own: Workspace, start: int, end: int) -> bool:
     """A path's length counts the overloaded routers on it. Only its start may be one."""
     distance = own.now.distances[end, start]
     if len(carried.overloaded):
@@ -135,7 +135,7 @@ def _works(carried: Carried, own: Workspace, leg: int) -> bool:
         return own.now.lengths[link] < np.inf
     if own.now.splits.shape[1]:
         return own.now.distances[end, start] < UNRESOLVED_LENGTH
-    return _reaches(carried, own, start, end)
+    return reaches(carried, own, start, end)
 
 
 @inline_kernel
@@ -161,7 +161,7 @@ def _fall_back(
     paths = routes.paths_at[demand], routes.paths_at[demand + 1]
     source, destination = routes.ends[demand, 0], routes.ends[demand, 1]
     # With no path to the destination, BGP withdraws its routes, and nothing is sent.
-    is_sent = _reaches(carried, own, source, destination)
+    is_sent = reaches(carried, own, source, destination)
     for path in range(paths[0], paths[1]):
         length = routes.legs_at[path + 1] - routes.legs_at[path]
         working = _working(carried, own, path)
@@ -185,14 +185,14 @@ def _fall_back(
             if link >= 0:
                 for matrix in range(len(volumes)):
                     loads[link, matrix] += added * volumes[matrix]
-            elif added and _reaches(carried, own, start, end):
-                _send(own.now, own.buffers, start, end, volumes, added, loads)
+            elif added and reaches(carried, own, start, end):
+                send(own.now, own.buffers, start, end, volumes, added, loads)
     if is_sent and not valid:
-        _send(own.now, own.buffers, source, destination, volumes, 1.0, loads)
+        send(own.now, own.buffers, source, destination, volumes, 1.0, loads)
 
 
 @tight_kernel
-def _send(
+def send(
     paths: ShortestPaths,
     buffers: Buffers,
     start: int,
@@ -215,6 +215,6 @@ def add_loads(paths: ShortestPaths, buffers: Buffers, routes: Routes, loads: np.
             for leg in range(routes.legs_at[path], routes.legs_at[path + 1]):
                 start, end, link = _leg(routes, leg)
                 if link < 0:
-                    _send(paths, buffers, start, end, volumes, routes.shares[path], loads)
+                    send(paths, buffers, start, end, volumes, routes.shares[path], loads)
                 for matrix in range(len(volumes) if link >= 0 else 0):
                     loads[link, matrix] += routes.shares[path] * volumes[matrix]

@@ -165,6 +165,7 @@ def load_everything(wait_for_helper: Callable[[], object] = bool) -> None:
 def _load_for_metrics_and_failures() -> None:
     load_metric_search()
     load_scenarios()
+    Snapshot(_TRIANGLE).repairs(np.zeros((1, 3, 3)), [Outage((0, 1), (0,))])
     route_costs(replace(_TRIANGLE, routers=(Router(home="area 0"),) * 3))
     table = load_network_kernels().table
     forbidden_tunnels(table._replace(costed_out=np.zeros(3, bool)), {(0, 1): (2,)})

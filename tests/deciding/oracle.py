@@ -12,21 +12,30 @@ def route(topology, volumes, tunnels, down=()):
     return (loads / topology.capacities).max(), cut_off, lost
 
 
-def link_loads(topology, volumes, tunnels, down=(), sbfd=False):
+def shortest_paths(topology, down):
+    """The distances, and a call that gives a node's (link, neighbour) towards an end."""
     graph = nx.MultiDiGraph()
     graph.add_nodes_from(range(topology.node_count))
     for link in set(range(topology.link_count)) - set(down):
         graph.add_edge(topology.tails[link], topology.heads[link], link, w=topology.weights[link])
     far = dict(nx.all_pairs_dijkstra_path_length(graph, weight="w"))
-    loads, cut_off, lost = np.zeros(topology.link_count), set(), set()
 
-    def send(node, end, volume):
-        hops = [
+    def next_hops(node, end):
+        return [
             (link, head)
             for _, head, link, weight in graph.out_edges(node, keys=True, data="w")
             if weight + far[head].get(end, np.inf) == far[node][end]
         ]
-        for link, head in hops:
+
+    return far, next_hops
+
+
+def link_loads(topology, volumes, tunnels, down=(), sbfd=False):
+    far, next_hops = shortest_paths(topology, down)
+    loads, cut_off, lost = np.zeros(topology.link_count), set(), set()
+
+    def send(node, end, volume):
+        for link, head in (hops := next_hops(node, end)):
             loads[link] += volume / len(hops)
             send(head, end, volume / len(hops))
 
@@ -55,6 +64,29 @@ def link_loads(topology, volumes, tunnels, down=(), sbfd=False):
                 else:
                     loads[link] += volume
     return loads, cut_off, lost
+
+
+def repair_loads(topology, volumes, tunnels, down):
+    """Traffic follows the old paths until it meets the failure, and from there the new ones."""
+    (_, old), (far, new) = shortest_paths(topology, ()), shortest_paths(topology, down)
+    loads = np.zeros(topology.link_count)
+
+    def cross(link, end, volume, next_hops):
+        if link not in down:
+            loads[link] += volume
+            return send(topology.heads[link], end, volume, next_hops)
+        return end in far[topology.tails[link]] and send(topology.tails[link], end, volume, new)
+
+    def send(node, end, volume, next_hops):
+        hops = next_hops(node, end)
+        return all(cross(link, end, volume / len(hops), next_hops) for link, _ in hops)
+
+    for source, end in np.argwhere(volumes).tolist():
+        for a, b, link in segments(source, tunnels.get((source, end), ()), end):
+            volume = volumes[source, end]
+            if not (send(a, b, volume, old) if link is None else cross(link, b, volume, old)):
+                return None
+    return loads
 
 
 def segments(here, via, end):

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 from enero import export_plan
@@ -10,7 +11,7 @@ INVENTORY = (ROOT / "examples/inventory.yaml").read_text()
 WITH_PREFIXES = INVENTORY.replace(
     "sid_index: 1}", "sid_index: 1, prefixes: [198.51.100.0/28]}"
 ).replace("sid_index: 4}", "sid_index: 4, prefixes: [198.51.100.48/28]}")
-VENDORS = list(vendors.VENDORS)
+VENDORS = ["frr", "iosxr", "junos"]  # with MPLS
 TUNNELS = [("London", "Lyon", "Milan", "Paris"), ("London", "Lyon", "Berlin")]
 ODD_NAMES = [
     *["<script>", "=1+1", "../x", 'a"b', "it's", "!", "#", "*/", "what?", "{{ 7 }}", "<<", "~"],
@@ -47,6 +48,11 @@ def exported(vendor="frr", inventory=INVENTORY, plan=None, folder="out"):
     show(export_plan(plan or write_plan(), to=vendor, **options))
     files = [path for path in Path(folder).rglob("*") if path.is_file()]
     return {path.relative_to(folder).as_posix(): path.read_text() for path in files}
+
+
+def of_head_ends(files):
+    """Without what other routers need first."""
+    return {name: text for name, text in files.items() if not re.search(r"\.(sid|sbfd)\.", name)}
 
 
 def exported_ring(vendor, names):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from enero import InputError, export_plan
-from tests.export.exporting import INVENTORY, TUNNELS, exported, write_plan
+from tests.export.exporting import INVENTORY, TUNNELS, exported, of_head_ends, write_plan
 from tests.helpers import ROOT, run_enero
 
 
@@ -22,7 +22,7 @@ def test_the_manuals_example_is_exported_without_the_compiler():
     ("arguments", "message"),
     [
         ("--to frr", "Give --to, --inventory and -o together"),
-        ("--to frr --template new.yaml", "--template FILE alone"),
+        ("-o out --template new.yaml", "--template FILE alone"),
         ("--to ios-xr --inventory inventory.yaml -o out", "Did you mean 'iosxr'?"),
         ("--to frr --inventory inventory.yaml -o plan.json", "This is a file"),
         ("--to frr --inventory inventory.yaml -o plan.json/out", "a place that can be written"),
@@ -72,7 +72,7 @@ def test_an_earlier_export_moves_aside_with_the_users_edits(capsys):
     files = exported(plan=write_plan([("Madrid", "Lyon", "Paris")]))
     assert files.pop("superseded/1/London-1.conf") == edited
     assert files.pop("superseded/1/remove/London-1.conf") == first["remove/London-1.conf"]
-    assert sorted(files) == ["Madrid-14.conf", "notes.conf", "remove/Madrid-14.conf"]
+    assert sorted(of_head_ends(files)) == ["Madrid-14.conf", "notes.conf", "remove/Madrid-14.conf"]
     assert "no file for London-1" in capsys.readouterr().err
     emptied = exported(plan=write_plan([]))
     assert [name for name in emptied if "superseded" not in name] == ["notes.conf"]
@@ -91,7 +91,7 @@ def test_it_repeats_the_plans_warnings_and_marks_invented_traffic():
     done = run_enero("export", "plan.json", *arguments)
     assert "Note: From the plan: The traffic is invented" in done.stderr
     assert done.stderr.splitlines()[-1].startswith("Note: This plan was made for invented")
-    files = list(Path("out").glob("*.conf"))
+    files = [path for path in Path("out").glob("*.conf") if ".sid" not in path.suffixes]
     assert files and all("made for invented traffic" in path.read_text() for path in files)
 
 

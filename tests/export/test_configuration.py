@@ -11,6 +11,7 @@ from tests.export.exporting import (
     commands,
     exported,
     exported_ring,
+    of_head_ends,
     write_plan,
 )
 
@@ -134,8 +135,10 @@ def test_a_plan_with_changes_leaves_nothing_stale(vendor, clearing):
 @pytest.mark.parametrize("vendor", VENDORS)
 def test_odd_names_stay_text_and_stay_apart(vendor):
     files = exported_ring(vendor, ODD_NAMES)
-    assert len({name.casefold() for name in files}) == 2 * len(ODD_NAMES)
-    assert all(re.fullmatch(r"(remove/)?\w{1,40}-\d+\.[a-z]+", name, re.ASCII) for name in files)
+    assert len({name.casefold() for name in of_head_ends(files)}) == 2 * len(ODD_NAMES)
+    assert all(
+        re.fullmatch(r"(remove/)?\w{1,40}-\d+(\.sid)?\.[a-z]+", name, re.ASCII) for name in files
+    )
     text = "".join(files.values())
     assert re.fullmatch(r"[\w\n !#%'(),./:|~-]+", text, re.ASCII)
     assert max(map(len, text.splitlines())) < 200

@@ -33,7 +33,7 @@ def test_frr_accepts_each_file(policy, version):
     inventory = inventory.replace("sid_index: 7}", "sid_index: 7, color: 4294967295}")
     plan = write_plan(removed=[("London", "Lyon", "Milan"), ("Madrid", "Lyon", "Paris")])
     results = [dry_run(text) for text in exported("frr", inventory, plan).values()]
-    assert results == 4 * [(0, "")]
+    assert results == 12 * [(0, "")]  # for two head-ends and four stops, with their removals
 
 
 def test_frr_accepts_odd_names():

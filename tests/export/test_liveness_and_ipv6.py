@@ -20,7 +20,7 @@ from tests.helpers import ROOT, find_program, run_enero
 DUAL = "bgp_neighbors6: [IBGP6]\nimport_policy6: none\n" + WITH_PREFIXES.replace(
     "sid_index: 4,", "sid_index: 4, loopback6: '2001:db8::4', sid_index6: 104,"
 ).replace("198.51.100.48/28", "198.51.100.48/28, '2001:db8:4::/48'")
-DUAL = DUAL.replace("sid_index: 12", "sid_index: 12, sid_index6: 112")
+DUAL = DUAL.replace("sid_index: 12", "sid_index: 12, loopback6: '2001:db8::12', sid_index6: 112")
 DUAL = DUAL.replace("sid_index: 13", "sid_index: 13, loopback6: '2001:db8::13', sid_index6: 113")
 ONLY_6 = re.sub(r"192\.0\.2\.(\d+)", r"'2001:db8::\1'", INVENTORY)
 
@@ -53,7 +53,7 @@ def test_ios_xr_stops_watching_a_tunnel_that_gets_shorter():
 
 
 def test_frr_has_none_and_says_so(capsys):
-    assert len(exported("frr")) == 2
+    assert not [name for name in exported("frr") if "sbfd" in name]
     assert "need S-BFD, and have none: 1." in capsys.readouterr().err
 
 
@@ -101,7 +101,7 @@ def test_only_no_liveness_on_the_command_line_lets_it_through():
 
 @pytest.mark.parametrize("vendor", ["iosxr", "junos"])
 def test_only_frr_needs_an_ipv6_sid_of_each_midpoint(vendor):
-    inventory = DUAL.replace(", sid_index6: 112", "")
+    inventory = DUAL.replace(", loopback6: '2001:db8::12', sid_index6: 112", "")
     text = next(x for name, x in exported(vendor, inventory).items() if name.startswith("London"))
     assert re.findall(r"label (\d+)", text)[-3:] == ["16113", "16012", "16104"]
 
@@ -128,7 +128,7 @@ def test_frr_accepts_ipv6(inventory):
     find_program("vtysh")
     files = exported("frr", inventory)
     assert "match ipv6 next-hop address 2001:db8::4" in files["London-1.conf"]
-    assert [dry_run(text) for text in files.values()] == [(0, "")] * 2
+    assert {dry_run(text) for text in files.values()} == {(0, "")}
 
 
 @pytest.mark.parametrize(

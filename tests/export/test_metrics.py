@@ -68,7 +68,7 @@ def test_frr_accepts_each_file(igp):
 
 
 def test_the_order_places_the_tunnels():
-    inventory = INVENTORY.replace("nodes:", "igp: ospf\nnodes:")
+    inventory = INVENTORY.replace("igp: isis", "igp: ospf")
     inventory = inventory.replace("London: {", "London: {interfaces: {Paris: eth1}, ")
     files = exported("frr", inventory, metric_plan([THERE], [("London", "Lyon", "Berlin")]))
     assert files["metrics/order.txt"].splitlines()[4:8] == [
@@ -159,7 +159,7 @@ def test_a_metrics_family_is_stated_or_shown_by_an_ipv4_sid(vendor):
     "forms", [("Z\u00fcrich", "Zu\u0308rich"), ("Zu\u0308rich", "Z\u00fcrich")]
 )
 def test_a_name_matches_in_either_form_of_unicode(forms):
-    inventory = INVENTORY.replace("nodes:", "igp: ospf\nnodes:")
+    inventory = INVENTORY.replace("igp: isis", "igp: ospf")
     inventory = inventory.replace("London: {", "London: {interfaces: {Zurich: eth1}, ")
     plan = metric_plan([THERE | {"destination": forms[0]}], [("London", forms[0], "Berlin")])
     files = exported("frr", inventory.replace("Zurich", forms[1]), plan)
@@ -188,3 +188,18 @@ def test_bad_inventories_write_nothing(inventory, after, message):
     with pytest.raises(InputError, match=message):
         exported("frr", inventory, metric_plan([THERE | {"after": after}]))
     assert not Path("out").exists()
+
+
+def test_frrs_is_is_gets_no_metric_that_differs_from_a_parallel_links():
+    links = [{"source": "London", "destination": "Paris"}] * 6
+    inventory = ISIS.replace("{Paris: et-0/0/1.0}", "{Paris (link 4): eth1}")
+    plan = metric_plan([THERE], links=links)
+    with pytest.raises(InputError, match="can mix up the metrics of parallel links"):
+        exported("frr", inventory, plan)
+    assert exported("frr", inventory.replace("IS-IS", "ospf"), plan)
+    assert exported("junos", "metric_family: ipv4\n" + inventory, plan)
+
+
+def test_an_area_is_four_octets():
+    with pytest.raises(InputError, match="no OSPF area"):
+        exported("junos", ISIS.replace("0.0.0.0", "999.0.0.0"), metric_plan())

@@ -7,7 +7,7 @@ import pytest
 
 from enero import InputError, export_plan
 from enero.export.inventory import read_inventory
-from tests.export.exporting import INVENTORY, VENDORS, commands, exported, write_plan
+from tests.export.exporting import INVENTORY, VENDORS, commands, exported, of_head_ends, write_plan
 
 LINKS = [{"source": "Lyon", "destination": "Milan"}] * 2
 WITH_LABELS = INVENTORY.replace("Lyon: {", "Lyon: {adjacency_sids: {Milan (link 1): 15007}, ")
@@ -24,10 +24,8 @@ def plan_of(*paths, **more):
 
 
 def lines(vendor, plan, word):
-    files = exported(vendor, WITH_LABELS, plan)
-    return [
-        line for line in commands(files[min(x for x in files if "sbfd" not in x)]) if word in line
-    ]
+    _, text = min(of_head_ends(exported(vendor, WITH_LABELS, plan)).items())
+    return [line for line in commands(text) if word in line]
 
 
 def label(name):
@@ -52,8 +50,10 @@ def into_milan(source="London", **more):
     return Path("plan.json")
 
 
-@pytest.mark.parametrize("vendor", VENDORS)
-@pytest.mark.parametrize(("source", "labels"), [("London", [16013, 15007]), ("Lyon", [15007])])
+@pytest.mark.parametrize(
+    ("vendor", "source", "labels"),
+    [(x, "London", [16013, 15007]) for x in VENDORS] + [(x, "Lyon", [15007]) for x in VENDORS[1:]],
+)
 def test_an_adjacency_into_the_destination_is_the_last_label(vendor, source, labels):
     assert [int(x.split()[-1]) for x in lines(vendor, into_milan(source), " label ")] == labels
 
@@ -63,8 +63,9 @@ def test_no_router_reads_its_own_sid_after_an_adjacency():
     assert [int(line.split()[-1]) for line in written] == [16013, 15007, 16007]
 
 
-def test_a_list_of_one_label_clears_the_midpoint_that_it_had():
-    assert "no index 10" in lines("frr", into_milan("Lyon"), "no index")
+def test_frr_takes_no_tunnel_that_starts_with_its_own_adjacency():
+    with pytest.raises(InputError, match="keeps such a policy up when that link fails"):
+        lines("frr", into_milan("Lyon"), "label")
 
 
 @pytest.mark.parametrize(("source", "is_watched"), [("London", True), ("Lyon", False)])
@@ -76,11 +77,13 @@ def test_an_adjacency_that_the_head_end_cannot_see_is_watched(source, is_watched
 def test_an_ipv6_policy_needs_the_ipv6_label_of_its_last_adjacency(vendor):
     dual = "import_policy6: none\nbgp_neighbors6: [SIX]\n" + WITH_LABELS
     dual = dual.replace("Milan: {", "Milan: {loopback6: '2001:db8::12', sid_index6: 112, ")
+    dual = dual.replace("Lyon: {", "Lyon: {loopback6: '2001:db8::13', sid_index6: 113, ")
     with pytest.raises(InputError, match="'adjacency_sids6' lacks"):
-        exported(vendor, dual, into_milan("Lyon"))
+        exported(vendor, dual, into_milan())
     dual = dual.replace("Lyon: {", "Lyon: {adjacency_sids6: {Milan (link 1): 15067}, ")
-    text = min(exported(vendor, dual, into_milan("Lyon")).items())[1]
-    assert [line.split()[-1] for line in commands(text) if " label " in line] == ["15007", "15067"]
+    _, text = min(of_head_ends(exported(vendor, dual, into_milan())).items())
+    labels = [int(line.split()[-1]) for line in commands(text) if " label " in line]
+    assert labels == [16013, 15007, 16113, 15067]
 
 
 def test_a_split_is_weighted_segment_lists_where_the_vendor_has_them():

@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ from hypothesis import strategies as st
 
 import enero
 from enero.project.today import Today
+from tests.project import conftest
 from tests.project.conftest import write_project
 
 IOSXR = """RP/0/RP0/CPU0:a#show running-config
@@ -158,7 +160,7 @@ def test_what_enero_exports_reads_back_as_the_record(vendor, small):
     files = enero.export_plan(
         plan, to=vendor, inventory=inventory, output="out", liveness=False
     ).files
-    (text,) = (files[path] for path in files if path.parent.name == "out")
+    (text,) = (files[path] for path in files if path.with_suffix("") == Path("out/a-1"))
     text = ("set system host-name a\n" if vendor == "junos" else "hostname a\n") + text
     assert running(text).differences == []
     by_d = running(text.replace("16003", "16004")).differences
@@ -210,3 +212,23 @@ def test_damage_gives_no_traceback(small, text, at, length, junk):
     except enero.InputError:
         return
     assert len(found.differences) == len({x.ends for x in found.deployed.tunnels})
+
+
+@pytest.mark.parametrize("vendor", ["iosxr-srv6", "junos-srv6"])
+def test_an_srv6_export_reads_back_too(vendor, small, monkeypatch):
+    keys = r"sid_index: \1, loopback6: '2001:db8::\1', locator: 'fcbb:bb00:\1::/48'"
+    inventory = re.sub(r"sid_index: (\d)", keys, conftest.INVENTORY) + "  locator_name: MAIN\n"
+    monkeypatch.setattr(conftest, "INVENTORY", inventory)
+    write_project(f"vendor: {vendor.upper()}")
+    assert enero.check().standing.mlu == pytest.approx(1.2 * 1.05)  # with the headers
+    tunnel = {"source": "a", "destination": "d", "via": ["c"], "name": "enero"}
+    Path("plan.json").write_text(json.dumps({"format": 2, "tunnels": [tunnel]}))
+    enero.accept(".", "plan.json")
+    project = Today.of(".").project
+    options = {"to": project.vendor, "inventory": project.inventory(None), "output": "out"}
+    files = enero.export_plan("plan.json", **options).files
+    (text,) = (files[path] for path in files if path.parent.name == "out")
+    text = ("set system host-name a\n" if "junos" in vendor else "hostname a\n") + text
+    assert running(text).differences == []
+    by_b = running(text.replace("fcbb:bb00:3::", "fcbb:bb00:2::")).differences
+    assert by_b == ["a -> d goes by b, and in the record by c"]

@@ -37,7 +37,7 @@ _FRR, _IOSXR = (
 )
 _JUNOS = r"(?:.* )?source-routing-path (?P<key>(?P<name>\S+))"
 _EXPLICIT = r"(?: explicit segment-list (?P<list>\S+)(?:.* weight (?P<weight>\d{1,10}))?| dynamic)"
-_HOP = r"(?:mpls label |mpls adjacency |address ipv[46] |nai prefix |nai adjacency \S+ )?"
+_HOP = r"(?:mpls label |sid |mpls adjacency |address ipv[46] |nai prefix |nai adjacency \S+ )?"
 _STATEMENTS = [
     re.compile(pattern + "(?= |$)")
     for pattern in (

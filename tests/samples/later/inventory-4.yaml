@@ -8,6 +8,8 @@ bgp_neighbors6: [IBGP6]
 import_policy6: none
 frr_version: 10.2.1
 route_reflector: false
+igp: isis
+igp_instance: CORE
 metric_family: ipv4
 wide_metrics: true
 nodes:

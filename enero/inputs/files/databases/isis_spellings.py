@@ -25,6 +25,8 @@ Segment Routing: .*(?:SRGB|Global Block) Base: <srgb:n> Range: <srgb_size:n>
 [\w ]{{0,30}}(?:SRLG|Shared Risk Link Group)[\w ()]{{0,20}}: (?:Neighbor )?<risks_of:id>
 (?:SRLGs:|SRLG Values:)(?: <risks:text>)?
 (?=(?:(?:\[\d+\]: )?\d+\b,? ?)+$)<risks:text>
+IPv6 (?:Address|(?:TE )?Router ID) ?: <loopback6:ip6>
+SRv6 Locator: (?:MT )?(?:\(<:text>\) )?<locator:ip6>/<locator_bits:n>(?: <about:text>)?
 (?:Area [Aa]ddress(?:es)?|NLPID|IPv6 Address|(?:IPv6 )?(?:TE )?Router ID|Topology|Auth\w*(?: mode)?) ?: .*
 (?:\[\d\]|BW\[\d\] |TE class \d): .*(?:bps|/sec\)?)
 (?:SRv6|End(?:\.X)? SID|Flex.[Aa]lgo|SR (?:Local|Alg)|Node.MSD|Unknown).*
@@ -70,7 +72,7 @@ Maximum Bandwidth: <frr_octets:real> \(Bytes/sec\)
 \w+ Average Link Delay: <delay:n> .*
 \w+ Min/Max Link Delay: <least_delay:n> ?/.*
 (?:Lan-)?Adjacency-SID: <adjacency_sid:n>, Weight: \d+, Flags: <flags:text>
-(?:Protocols Supported|Subtlvs|Neighbor-ID|Traffic Engineering Metric|Administrative Group|MT Router Info|\d):.*
+(?:Protocols Supported|Subtlvs|(?:Sub-)+TLVs|Neighbor-ID|Traffic Engineering Metric|Administrative Group|MT Router Info|\d):.*
 (?:Maximum Reservable|Unreserved|Unidirectional \w+) Bandwidth:.*
 (?:[12*] ?)*(?={_SYSTEM}\b)<system:text>\*? <system_host:word>
 (?:vrf :|Level System ID) .*

@@ -8,7 +8,7 @@ from ipaddress import IPv4Network
 from enero.inputs.files.databases.reports import Adjacency, Prefix, Speaker, bandwidth_of
 from enero.inputs.files.databases.spellings import Fields, has_flag
 
-_OF_THE_ROUTER = {"host", "router_id", "address", "srgb"}
+_OF_THE_ROUTER = {"host", "router_id", "address", "srgb", "loopback6", "locator"}
 _OF_A_PREFIX = {"metric", "length", "down"}
 
 
@@ -29,6 +29,7 @@ class Body:
     def __init__(self) -> None:
         self.router: Fields = {}
         self.addresses: list[str] = []
+        self.locators: list[Fields] = []
         self.entries: list[_Entry] = []
         self.size = 0  # in lines
         self._open: _Entry | None = None
@@ -57,6 +58,7 @@ class Body:
         elif fields.keys() & _OF_THE_ROUTER or "other" in fields:
             self.router = fields | self.router
             self.addresses += [fields["address"]] if "address" in fields else []
+            self.locators += [fields] * ("locator" in fields)
             self._list = fields if "list" in fields else self._list
             self.close()
         elif fields.keys() & _OF_A_PREFIX and not (entry and "metric" not in entry.fields):
@@ -101,6 +103,15 @@ def speaker_of(label: str, bodies: list[Body], family: str) -> Speaker:
     speaker.addresses = [address for body in bodies for address in body.addresses]
     if "srgb" in router:
         speaker.srgb = int(router["srgb"]), int(router["srgb"]) + int(router["srgb_size"]) - 1
+    speaker.loopback6 = router.get("loopback6", "").lower()
+    for fields in (x for body in bodies for x in body.locators):
+        said = dict(re.findall(r"(\w+): ?(\w+)", fields.get("about", "")))
+        if said.get("Algorithm", "0") == said.get("D", "0") == "0":
+            prefix, cost = (
+                f"{fields['locator'].lower()}/{fields['locator_bits']}",
+                said.get("Metric", ""),
+            )
+            speaker.locators[prefix] = int(cost) if cost.isdecimal() else 0
     entries = [entry for body in bodies for entry in body.entries]
     for entry in (x for x in entries if "network" in x.fields):
         _add_prefix(speaker, entry)

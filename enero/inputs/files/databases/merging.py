@@ -97,7 +97,15 @@ def _trust(area: Area, speaker: Speaker) -> tuple[bool, int, int]:
 
 def _differences(kept: Speaker, other: Speaker) -> Iterator[tuple[str, object, object]]:
     """It also gives `kept` what only the other says."""
-    for name in ("router_id", "srgb", "node_sids", "prefixes", "addresses"):
+    for name in (
+        "router_id",
+        "srgb",
+        "node_sids",
+        "prefixes",
+        "addresses",
+        "locators",
+        "loopback6",
+    ):
         setattr(kept, name, getattr(kept, name) or getattr(other, name))
     kept.attached = other.attached if kept.attached is None else kept.attached
     if kept.overloaded != other.overloaded:

@@ -232,7 +232,17 @@ def _router(own: list[tuple[Area, Speaker]], interfaces: list[str]) -> Router:
         "" if area.instance == "null" or " " in area.instance else area.instance,
         area.name * (len(own) == 1),
         area.metric_family,
+        locator=_own_locator(speakers),
+        loopback6=next((each.loopback6 for each in speakers if each.loopback6), ""),
     )
+
+
+def _own_locator(speakers: list[Speaker]) -> str:
+    """A border router passes on others' too, at a higher cost. Of several, none is guessed."""
+    costs = [own for each in speakers for own in each.locators.items()]
+    least = min((cost for _, cost in costs), default=0)
+    nearest = {prefix for prefix, cost in costs if cost == least}
+    return nearest.pop() if len(nearest) == 1 else ""
 
 
 def _notes(routers: dict[str, Router], lans: list[str], findings: list[Finding]) -> Notes:
@@ -243,7 +253,10 @@ def _notes(routers: dict[str, Router], lans: list[str], findings: list[Finding])
             f"Routers with the overload bit: {listed(names)}. No path leads through them, but for "
             "what they advertise to other areas.",
         )
-    if 0 < len(names := [key for key, x in routers.items() if x.sid_index is None]) < len(routers):
+    names = [key for key, x in routers.items() if x.sid_index is None]
+    if len(names) == len(routers):
+        names = [key for key, x in routers.items() if not x.locator]
+    if 0 < len(names) < len(routers):
         notes.info(
             "no-node-sid",
             f"Routers with no node SID: {listed(names)}. No tunnel starts, stops or ends there.",

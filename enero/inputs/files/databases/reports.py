@@ -76,6 +76,8 @@ class Speaker:
     addresses: list[str] = field(default_factory=list)
     node_sids: dict[str, int] = field(default_factory=dict)  # indexes, by address
     srgb: tuple[int, int] | None = None
+    locators: dict[str, int] = field(default_factory=dict)  # of algorithm 0, with their costs
+    loopback6: str = ""
     overloaded: bool = False
     attached: bool | None = None  # to other areas, where the output says
     prefixes: dict[str, Prefix] = field(default_factory=dict)

@@ -1,0 +1,1 @@
+"""A plan, rehearsed on FRR routers in a virtual machine whose kernel forwards real labels."""
