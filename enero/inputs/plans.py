@@ -11,7 +11,16 @@ from typing import Any
 
 from enero.model import plan as types
 from enero.model.notes import Note
-from enero.model.plan import FORMAT, KEYS_OF_FORMAT_2, Ends, MetricChange, Plan, Step, Tunnel
+from enero.model.plan import (
+    FORMAT,
+    KEYS_OF_FORMAT_2,
+    Ends,
+    MetricChange,
+    Plan,
+    Step,
+    Tunnel,
+    changes_between,
+)
 from enero.model.request import OPTIONS, PlanSource, checked
 from enero.model.tunnels import MOST_MIDPOINTS
 from enero.support.errors import InputError, errors_at, suggestion
@@ -58,9 +67,23 @@ def read_plan(source: PlanSource) -> Plan:
             f"{place}, changes: The demand from {source!r} to {destination!r} is listed already. "
             "Keep one of the two."
         )
+    plan = _with_all_removals(plan)
     if "rollout" not in keys:
         return replace(plan, rollout=steps_as_listed(plan))
     _check_rollout(plan)
+    return plan
+
+
+def _with_all_removals(plan: Plan) -> Plan:
+    """A deployed tunnel that was deleted from the plan by hand must come off its router too."""
+
+    def ends(tunnel: Tunnel) -> Ends:
+        return tunnel.source.casefold(), tunnel.destination.casefold()
+
+    listed = set(map(ends, (*plan.tunnels, *plan.removed)))
+    if gone := tuple(x for x in plan.start.tunnels if ends(x) not in listed):
+        changes = plan.changes or changes_between(plan.start.tunnels, plan.tunnels)
+        return replace(plan, changes=replace(changes, remove=plan.removed + gone))
     return plan
 
 

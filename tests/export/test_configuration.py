@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -6,6 +7,7 @@ from enero import InputError
 from tests.export.exporting import (
     INVENTORY,
     ODD_NAMES,
+    TUNNELS,
     VENDORS,
     WITH_PREFIXES,
     commands,
@@ -130,6 +132,17 @@ def test_a_plan_with_changes_leaves_nothing_stale(vendor, clearing):
     emptied = [text for name, text in exported(vendor, plan=plan).items() if "Madrid" in name]
     before = exported(vendor, plan=write_plan(removed), folder="before")
     assert emptied == 2 * [text for name, text in before.items() if "remove/Madrid" in name]
+
+
+@pytest.mark.parametrize("changes", [None, {"add": [], "change": [], "remove": []}])
+def test_a_deployed_tunnel_that_was_deleted_from_the_plan_comes_off_its_router(changes):
+    def files(**more):
+        deployed = {"tunnels": json.loads(write_plan().read_text())["tunnels"]}
+        return exported("iosxr", plan=write_plan(TUNNELS[:1], deployed=deployed, format=2, **more))
+
+    edited = files(changes=changes)
+    assert edited == files(removed=TUNNELS[1:])
+    assert "no policy enero-Berlin-7" in edited["London-1.cfg"]
 
 
 @pytest.mark.parametrize("vendor", VENDORS)
