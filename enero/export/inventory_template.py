@@ -75,27 +75,27 @@ def write_inventory(
 ) -> None:
     """Whatever the topology knows is filled in. By default it also decides on SRv6."""
     is_srv6 = vendor.is_srv6 if vendor else bool(topology and topology.is_srv6)
-    is_linux = vendor is not None and vendor.name == "linux"
+    is_static = vendor is not None and vendor.has_static_routes
     if path.exists():
         raise InputError(f"{path}: It exists, and enero will not overwrite it. Give a new name.")
     changed, adjacencies = interface_keys(plan), adjacency_keys(plan)
     needed = {*needed_nodes(plan), *(change.source for change in changed)}
     has_only_metrics = bool(changed) and not needed_nodes(plan)
     keys = ["loopback6", "locator"] if is_srv6 else ["loopback", "sid_index"]
-    keys = ["locator"] if is_linux else keys
+    keys = ["locator"] if is_static else keys
     others = sorted(end for ends in plan.link_ends for end in ends)
     keys, others = ([], []) if has_only_metrics else (keys, others)
     nodes: dict[str, dict[str, Any]] = {
         label: dict.fromkeys(keys) for label in sorted(needed) + others
     }
-    for tunnel in (x for x in plan.tunnels if is_linux and not x.foreign):
+    for tunnel in (x for x in plan.tunnels if is_static and not x.foreign):
         nodes[tunnel.destination] |= dict.fromkeys(("prefixes", "service_sid", "service_sid6"))
     for change, key in changed.items():
         nodes[change.source].setdefault("interfaces", {})[key] = None
     for label, key in adjacencies:
         nodes[label].setdefault("adjacency_sids", {})[key] = None
     parts = {
-        FOR_SRV6 if is_srv6 else FOR_TUNNELS: not (has_only_metrics or is_linux),
+        FOR_SRV6 if is_srv6 else FOR_TUNNELS: not (has_only_metrics or is_static),
         FOR_THE_IGP: True,
         FOR_ADJACENCIES: adjacencies,
         FOR_METRICS: changed,

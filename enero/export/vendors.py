@@ -72,6 +72,7 @@ class Vendor:
     tells_parallels_apart: bool = True  # in IS-IS, and not by the order in which they came up
     label_keepers: Callable[[list[HeadEnd]], list[list[Router]]] = lambda _: []
     is_srv6: bool = False
+    has_static_routes: bool = False  # to each destination's prefixes, and steers no BGP route
 
     @property
     def is_untried(self) -> bool:
@@ -326,6 +327,7 @@ VENDORS["linux"] = replace(  # its IGP is FRR's
     translates_first_label=True,
     label_keepers=lambda _: [],
     is_srv6=True,
+    has_static_routes=True,
 )
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
+from enero.model.equipment import lacking_sids
 from enero.model.topology import UNUSABLE_METRIC, Topology
 from enero.model.tunnels import Pair, Tunnels
 
@@ -56,7 +57,4 @@ class Constraints:
 
 
 def routers_without_sid(topology: Topology) -> tuple[int, ...]:
-    """An input that gives no SID at all tells nothing of its routers'. A LAN never has one."""
-    is_srv6, routers = topology.is_srv6, topology.routers
-    lacking = np.array([not x.locator if is_srv6 else x.sid_index is None for x in routers], bool)
-    return tuple(np.flatnonzero(topology.lans if lacking.all() else lacking).tolist())
+    return tuple(np.flatnonzero(lacking_sids(topology.routers)).tolist())

@@ -39,6 +39,18 @@ class Router(NamedTuple):
     loopback6: str = ""
 
 
+def is_srv6(routers: Collection[Router]) -> bool:
+    """Whether they have locators, and no SIDs for MPLS."""
+    return all(x.sid_index is None for x in routers) and any(x.locator for x in routers)
+
+
+def lacking_sids(routers: Collection[Router]) -> list[bool]:
+    """An input that gives no SID at all tells nothing of its routers'. A LAN never has one."""
+    has_locators = is_srv6(routers)
+    lacking = [not x.locator if has_locators else x.sid_index is None for x in routers]
+    return [x.is_lan for x in routers] if all(lacking) else lacking
+
+
 class Port(NamedTuple):
     """The interface that a link leaves by."""
 

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from enero.model.equipment import Port, Router, is_backbone
+from enero.model.equipment import Port, Router, is_backbone, is_srv6
 from enero.model.notes import Note, Notes
 from enero.support.errors import InputError, suggestion
 
@@ -174,9 +174,7 @@ class Topology:
 
     @cached_property
     def is_srv6(self) -> bool:
-        """Whether its routers have locators, and no SIDs for MPLS."""
-        has_labels = any(router.sid_index is not None for router in self.routers)
-        return not has_labels and any(router.locator for router in self.routers)
+        return is_srv6(self.routers)
 
     @cached_property
     def is_flat(self) -> bool:

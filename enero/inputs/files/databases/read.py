@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import compress, groupby
 
 from enero.inputs import limits
 from enero.inputs.files.databases import bgp_ls, frr_json, isis, junos, ospf
@@ -15,7 +15,7 @@ from enero.inputs.files.databases.terminal import ends_at_pager, plain_text
 from enero.inputs.options import Reading
 from enero.inputs.records import Contents, Edge, Network, Node
 from enero.inputs.values.names import natural_key
-from enero.model.equipment import Port, Router
+from enero.model.equipment import Port, Router, lacking_sids
 from enero.model.notes import Note, Notes
 from enero.model.topology import Finding
 from enero.support.errors import InputError
@@ -253,10 +253,7 @@ def _notes(routers: dict[str, Router], lans: list[str], findings: list[Finding])
             f"Routers with the overload bit: {listed(names)}. No path leads through them, but for "
             "what they advertise to other areas.",
         )
-    names = [key for key, x in routers.items() if x.sid_index is None]
-    if len(names) == len(routers):
-        names = [key for key, x in routers.items() if not x.locator]
-    if 0 < len(names) < len(routers):
+    if names := list(compress(routers, lacking_sids(routers.values()))):
         notes.info(
             "no-node-sid",
             f"Routers with no node SID: {listed(names)}. No tunnel starts, stops or ends there.",
