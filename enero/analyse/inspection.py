@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from enero.inputs.build.capacities import MissingCapacityError
 from enero.inputs.options import Reading
+from enero.inputs.plans import read_plan
 from enero.inputs.sources import as_link_loads, as_topology, place_of, read_series
 from enero.inputs.values.units import mixed_units_warning
 from enero.model.answer import Answer, Rows
@@ -41,7 +42,8 @@ def inspect(
         raise InputError(
             "--measured needs traffic to model the loads, and --from needs --measured."
         )
-    reading, platform = Reading(**options), Request.of(routing=routing).platform
+    stored = None if from_plan is None else read_plan(from_plan)
+    reading, platform = Reading(**options).following(stored), Request.of(routing=routing).platform
     network = _network(topology, reading, needs_capacities=traffic is not None)
     facts: dict[str, Any] = {
         "nodes": network.node_count,
@@ -62,7 +64,7 @@ def inspect(
         from enero.estimation.call import compare
 
         notes += [note.after("In the measured loads") for note in counters.notes]
-        compared = compare(igp, series, counters, from_plan, notes)
+        compared = compare(igp, series, counters, stored, notes)
     return Inspection(facts, compared, notes, network.unit, network.findings)
 
 

@@ -55,14 +55,14 @@ def replay(
     require_picture(output)
     if not (isinstance(window, int) and window >= 1):
         raise InputError(f"--window is {window!r}. Give a whole number from 1.")
-    network = as_topology(topology, reading := Reading.taken_from(options))
+    plan = read_plan(options.pop("from_plan", None) or Plan(tunnels=()))
+    network = as_topology(topology, reading := Reading.taken_from(options).following(plan))
     series = as_series(traffic, network, reading)
     if len(series.volumes) < 2:
         raise InputError(
             f"{place_of(traffic, 'traffic')}: A replay needs two matrices or more, and this is "
             "one. Give a series."
         )
-    plan = read_plan(options.pop("from_plan", None) or Plan(tunnels=()))
     igp = Snapshot(network, platform=Request.of(**options).following(plan).platform)
     planner, steps, notes = Planner(network), Rows(), Notes([*network.notes, *series.notes])
     for now in range(1, len(series.volumes)):

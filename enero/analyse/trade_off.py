@@ -43,13 +43,14 @@ def trade_off(
             "The trade-off is of the usual search, for every target. Leave out --target-mlu, "
             "--failure-target, --gap, --balance, --intact-only and --method."
         )
-    network = as_topology(topology, reading)
-    planner, series = Planner(network), as_series(traffic, network, reading)
     given, limit = dict(request.given), "max_tunnels"
     if request.deployed.from_plan is not None:
         stored, limit = read_plan(request.deployed.from_plan), "max_changes"
         kept = {name: x for name, x in stored.request.items() if name not in _OF_ONE_PLAN}
         given["from_plan"] = replace(stored, request=kept)
+        reading = reading.following(stored)
+    network = as_topology(topology, reading)
+    planner, series = Planner(network), as_series(traffic, network, reading)
     given.setdefault(limit, _USUAL_CHANGES)
     if request.search.time_limit is not None:
         given["time_limit"] = request.search.time_limit / 2

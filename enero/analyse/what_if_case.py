@@ -53,11 +53,11 @@ class Case:
         options: dict[str, Any],
     ) -> tuple["Case", Notes]:
         plain = network = as_topology(topology, replace(reading, down=None))
-        series, stored, notes = as_series(traffic, plain, reading), None, Notes()
         source, request = options.pop("from_plan", None), Request.of(**options)
-        options = dict(request.given)
-        if source is not None:
-            request = request.following(stored := read_plan(source))
+        stored, options = None if source is None else read_plan(source), dict(request.given)
+        series, notes = as_series(traffic, plain, reading.following(stored)), Notes()
+        if stored:
+            request = request.following(stored)
             routing = request.platform.routing
             metrics, notes = placed_metrics(replace(stored, routing=routing), plain)
             # Its metrics become the network's own, so that --metric can set them again.

@@ -15,6 +15,7 @@ from enero.inputs.sources import as_link_loads, as_topology, place_of
 from enero.inputs.tables.columns import require_mapped
 from enero.inputs.values.units import mixed_units_warning
 from enero.model.notes import Notes, notes_document
+from enero.model.plan import Plan
 from enero.model.request import PlanSource, Request
 from enero.model.traffic import LinkLoads, Series
 from enero.routing.snapshot import Snapshot
@@ -40,13 +41,13 @@ def estimate(
     for name, value, least in (("matrices", matrices, 1), ("seed", seed, 0)):
         if value is not None and not (isinstance(value, int) and value >= least):
             raise InputError(f"--{name} is {value!r}. Give a whole number from {least}.")
-    options = Reading(**reading)
-    network = as_topology(topology, options)
+    stored = None if from_plan is None else read_plan(from_plan)
+    network = as_topology(topology, options := Reading(**reading).following(stored))
     measured = as_link_loads(link_loads, network, options)
     where, notes = place_of(link_loads, "link loads"), Notes(network.notes)
     require_mapped(options.roles, [*measured.headers, *network.mapped_columns], where)
     igp = Snapshot(network, platform=Request.of(routing=routing).platform)
-    deployed = _as_deployed(igp, from_plan, notes)
+    deployed = _as_deployed(igp, stored, notes)
     series = Estimator.of(deployed, measured, where).several(matrices, seed)
     number, source, destination = at = np.nonzero(series.volumes)
     labels, unit = np.array(network.labels, object), network.unit
@@ -67,10 +68,10 @@ def estimate(
 
 
 def compare(
-    igp: Snapshot, series: Series, counters: LinkLoads, from_plan: PlanSource | None, notes: Notes
+    igp: Snapshot, series: Series, counters: LinkLoads, plan: Plan | None, notes: Notes
 ) -> dict[str, Any]:
     """As `enero inspect --measured --json` has it."""
-    comparison = Comparison.of(_as_deployed(igp, from_plan, notes), series, counters, notes)
+    comparison = Comparison.of(_as_deployed(igp, plan, notes), series, counters, notes)
     rows = comparison.rows()
     return {
         "mlu": max(row["measured"] / row["capacity"] for row in rows),
@@ -81,9 +82,9 @@ def compare(
     }
 
 
-def _as_deployed(igp: Snapshot, plan: PlanSource | None, notes: Notes) -> Snapshot:
+def _as_deployed(igp: Snapshot, plan: Plan | None, notes: Notes) -> Snapshot:
     if plan is None:
         return igp
-    placed = place(read_plan(plan), igp)
+    placed = place(plan, igp)
     notes += placed.notes
     return placed.snapshot

@@ -24,6 +24,7 @@ class Series:
     times: tuple[str, ...]  # what the input calls each matrix, or its number from 0
     notes: tuple[Note, ...] = ()
     origins: tuple[str, ...] = ()  # where the input has each matrix, if it was read
+    overhead: float | None = None  # the reading option, which the volumes include
 
 
 def routable_only(

@@ -86,8 +86,7 @@ class Planner:
             stored = None if source is None else read_plan(source)
             request = asked.following(stored) if stored else asked
             request.require_consistent()
-            reading = self._reading.following(stored)
-            series = as_series(traffic, self._topology, reading)
+            series = as_series(traffic, self._topology, self._reading.following(stored))
             job = self.job(series, request.as_planned(), stored)
         if request.method.learned:
             job = with_model(job, self._model)
@@ -114,7 +113,7 @@ class Planner:
                 "Each tunnel has one midpoint, since a second one's failure would lose its "
                 "traffic. Give --liveness if your head-ends run S-BFD.",
             )
-        return replace(plan, notes=(*notes, *plan.notes), request=kept, overhead=reading.overhead)
+        return replace(plan, notes=(*notes, *plan.notes), request=kept, overhead=series.overhead)
 
     def job(self, series: Series, request: Request, stored: Plan | None) -> Job:
         watch = self._watch

@@ -116,6 +116,25 @@ def test_a_plan_keeps_its_overhead_for_reviews_and_for_the_next_plan():
     assert enero.failures(*files, "plan.json", overhead=0).review.mlu("igp") == pytest.approx(0.8)
 
 
+def test_whatever_starts_from_a_plan_counts_its_overhead_and_passes_it_on():
+    files, deployed = write_database(), {"format": 2, "tunnels": [], "overhead": 0.1}
+    matrix = [[0, 0, 8e9], [0, 0, 0], [0, 0, 0]]
+    steps = enero.replay(files[0], [matrix, matrix], from_plan=deployed).rows()
+    assert steps[0]["mlu_igp"] == pytest.approx(0.88)
+    plans = [enero.what_if(*files, from_plan=deployed).plan]
+    plans += enero.trade_off(*files, from_plan=deployed).plans.values()
+    assert [(x.overhead, x.mlu_before) for x in plans] == [(0.1, pytest.approx(0.88))] * 3
+
+    loads = {"ac": 8.8, "bc": 1.1, "ab": 0, "ba": 0, "ca": 0, "cb": 0}
+    rows = "".join(f"{x[0]},{x[1]},{load}\n" for x, load in loads.items())
+    Path("loads.csv").write_text("router,neighbour,out (Gbps)\n" + rows)
+    found = enero.inspect(*files, measured="loads.csv", from_plan=deployed).measured
+    assert found["mismatch"] == pytest.approx(0, abs=1e-9)
+    estimated = enero.estimate(files[0], "loads.csv", from_plan=deployed)
+    plan = enero.optimize(files[0], estimated, from_plan=deployed)
+    assert plan.mlu_before == pytest.approx(0.88, rel=0.01)
+
+
 def test_a_database_fills_in_the_template_and_an_mpls_export_names_the_cause():
     plan = write_plan([("a", "b", "c")])
     export_plan(plan, template="blank.yaml", topology=write_database()[0])

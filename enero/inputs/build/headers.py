@@ -16,6 +16,7 @@ def overhead_of(topology: Topology, reading: Reading) -> float:
 
 
 def with_headers(series: Series, topology: Topology, reading: Reading) -> Series:
+    series = replace(series, overhead=reading.overhead)
     if not (overhead := overhead_of(topology, reading)):
         return series
     text = f"Each demand was raised by {overhead:.1%} for headers"
