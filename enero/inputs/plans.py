@@ -67,24 +67,26 @@ def read_plan(source: PlanSource) -> Plan:
             f"{place}, changes: The demand from {source!r} to {destination!r} is listed already. "
             "Keep one of the two."
         )
-    plan = _with_all_removals(plan)
+    plan = _with_all_deployed(plan)
     if "rollout" not in keys:
         return replace(plan, rollout=steps_as_listed(plan))
     _check_rollout(plan)
     return plan
 
 
-def _with_all_removals(plan: Plan) -> Plan:
-    """A deployed tunnel that was deleted from the plan by hand must come off its router too."""
+def _with_all_deployed(plan: Plan) -> Plan:
+    """Of deployed tunnels that were deleted from it by hand, enero's go and all others stay."""
 
     def ends(tunnel: Tunnel) -> Ends:
         return tunnel.source.casefold(), tunnel.destination.casefold()
 
     listed = set(map(ends, (*plan.tunnels, *plan.removed)))
-    if gone := tuple(x for x in plan.start.tunnels if ends(x) not in listed):
-        changes = plan.changes or changes_between(plan.start.tunnels, plan.tunnels)
-        return replace(plan, changes=replace(changes, remove=plan.removed + gone))
-    return plan
+    if not (deleted := [x for x in plan.start.tunnels if ends(x) not in listed]):
+        return plan
+    tunnels = (*plan.tunnels, *(x for x in deleted if x.foreign))
+    removed = (*plan.removed, *(x for x in deleted if not x.foreign))
+    changes = plan.changes or changes_between(plan.start.tunnels, tunnels)
+    return replace(plan, tunnels=tunnels, changes=replace(changes, remove=removed))
 
 
 def steps_as_listed(plan: Plan) -> tuple[Step, ...]:

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from enero import InputError
+from enero.inputs.plans import read_plan
 from tests.export.exporting import (
     INVENTORY,
     ODD_NAMES,
@@ -143,6 +144,13 @@ def test_a_deployed_tunnel_that_was_deleted_from_the_plan_comes_off_its_router(c
     edited = files(changes=changes)
     assert edited == files(removed=TUNNELS[1:])
     assert "no policy enero-Berlin-7" in edited["London-1.cfg"]
+
+
+def test_someone_elses_tunnel_stays_though_it_was_deleted_from_the_plan():
+    theirs = {"source": "London", "destination": "Berlin", "via": ["Milan"], "name": "GOLD"}
+    plan = write_plan(TUNNELS[:1], deployed={"tunnels": [theirs]}, format=2)
+    assert [x.name for x in read_plan(plan).tunnels] == [None, "GOLD"]
+    assert "GOLD" not in "".join(exported("iosxr", plan=plan).values())
 
 
 @pytest.mark.parametrize("vendor", VENDORS)

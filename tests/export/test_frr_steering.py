@@ -67,7 +67,7 @@ def test_a_removal_keeps_the_route_that_bgp_still_resolves_over():
 def test_under_is_is_each_stop_keeps_its_label_and_ospf_needs_no_flag():
     plan = write_plan([("London", "Lyon", "Paris")])
     files = exported("frr", INVENTORY, plan)
-    flagged = {name: commands(text)[1] for name, text in files.items() if ".sid." in name}
+    flagged = {name: commands(text)[-2] for name, text in files.items() if ".sid." in name}
     lyon, paris = (f"segment-routing prefix 192.0.2.{x}/32 index {x}" for x in (13, 4))
     assert flagged == {
         "Lyon-13.sid.conf": f"{lyon} no-php-flag",
@@ -75,6 +75,8 @@ def test_under_is_is_each_stop_keeps_its_label_and_ospf_needs_no_flag():
         "remove/Lyon-13.sid.conf": lyon,
         "remove/Paris-4.sid.conf": paris,
     }
+    # The router pops its own label by way of lo, so that must take labels first.
+    assert commands(files["Lyon-13.sid.conf"])[:2] == ["interface lo", "mpls enable"]
     assert len(exported("frr", INVENTORY.replace("igp: isis", "igp: ospf"), plan, "ospf")) == 2
     with pytest.raises(InputError, match="Add 'igp: isis' and 'igp_instance'"):
         exported("frr", INVENTORY.replace("igp: isis", ""), plan, "blank")
