@@ -21,6 +21,8 @@ VARIANTS = {name: {"agent.name": name} for name in AGENTS} | {
     "dqn-single": {"agent.name": "dqn", "agent.dqn.double": False},
     "dqn-macros": {"agent.name": "dqn", "agent.dqn.macros": True},
 }
+IN_CI = "lookahead", "price", "mlp", "dqn"  # one for each way to learn
+CASES = [pytest.param(x, marks=() if x in IN_CI else pytest.mark.long) for x in VARIANTS]
 # A replay this small wraps round within the first chunk.
 SMALL = {"picker.frozen": True, "train.iterations": 4, "train.environments": 4}
 SMALL |= {"agent.enero": {"quotas": {"one": 2, "two": 3, "square": 24}, "epochs": 2, "rounds": 2}}
@@ -47,7 +49,7 @@ def data(tmp_path_factory):
     return folder
 
 
-@pytest.fixture(scope="module", params=VARIANTS)
+@pytest.fixture(scope="module", params=CASES)
 def trained(request, data, tmp_path_factory):
     """The settings and the last checkpoint of a run, and whether each action was legal."""
     settings, folder, legal = settings_of(request.param), tmp_path_factory.mktemp("run"), []
@@ -67,7 +69,7 @@ def first_step(policy, network):
     return network.table, Episodes(network.table, network.volumes, policy.rules).observe()
 
 
-@pytest.mark.parametrize("variant", VARIANTS)
+@pytest.mark.parametrize("variant", CASES)
 def test_it_learns_the_known_best_plan(variant):
     topology, volumes = square()
     network = Network("square", topology, "ecmp", volumes[None], np.array([0.6]))

@@ -131,6 +131,7 @@ def test_pairs_that_come_and_go_are_not_missed():
 
 
 @pytest.mark.parametrize("network", PUBLIC)
+@pytest.mark.long
 def test_real_series_pass_and_fail_once_damaged(network):
     folder, topology, traffic, reading = PUBLIC[network]
     source = shared(f"data/{folder}")

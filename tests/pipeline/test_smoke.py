@@ -110,6 +110,7 @@ def test_the_stages_prefect_server_ends_with_its_command(workspace):
         assert wait_for(lambda: not is_alive(server), 30)
 
 
+@pytest.mark.long
 def test_only_what_changed_runs_again(workspace):
     assert reproduce(workspace)[0] == []
     assert reproduce(workspace, promote__topology_margin=0.05)[0] == ["promote"]
@@ -196,6 +197,7 @@ def check_one_run_holds_the_stages(api):
     assert re.search(r"(?s)promoted.*MLflow\]\(http.*Data Docs\]\(http", summary["data"])
 
 
+@pytest.mark.long
 def test_the_pages_are_served_and_stop_with_the_command(workspace):
     ports = {"/health": free_port(), "/api/health": free_port(), "/index.html": free_port()}
     options = "--mlflow-port", ports["/health"], "--prefect-port", ports["/api/health"]

@@ -143,6 +143,7 @@ def test_a_stored_project_opens():
         enero.accept("project")
 
 
+@pytest.mark.long
 def test_three_weeks_of_a_realistic_backbone():
     folder = shared("cases/backbone")
     for name in ("isis.txt", "links.csv", "week1.csv"):
