@@ -4,11 +4,13 @@ import hashlib
 import json
 import os
 from dataclasses import dataclass
+from math import isclose
 from pathlib import Path
 from typing import Any
 
+from enero.analyse.review import Review
 from enero.model.answer import FORMAT, Answer, Rows
-from enero.model.notes import Notes
+from enero.model.notes import Note, Notes
 from enero.model.plan import Plan
 from enero.model.rates import rate_text
 from enero.support.errors import InputError
@@ -110,18 +112,23 @@ def plan_digest(plan: Plan) -> str:
     return hashlib.sha256(json.dumps([parts, plan.down]).encode()).hexdigest()
 
 
-def read_rehearsal(source: Rehearsal | str | os.PathLike[str], plan: Plan) -> Rehearsal:
-    """From the folder of `enero lab -o`, or from its JSON."""
+def read_rehearsal(source: Rehearsal | str | os.PathLike[str], review: Review) -> Rehearsal:
+    """From the folder of `enero lab -o`, or from its JSON. Its notes are those the review lacks."""
     if isinstance(source, Rehearsal):
-        place, document = "lab", source.document()
+        place, document = "lab", source.to_dict()
     else:
         place = str(path := Path(source, RESULT) if Path(source).is_dir() else Path(source))
         document = read_json(path, "result of a lab", FORMAT)
     try:
-        str(found := Rehearsal(document, Notes()))
-        is_this_plan = document["plan"] == plan_digest(plan)
+        notes = Notes(x for own in document["notes"] if (x := Note(**own)) not in review.notes)
+        str(found := Rehearsal(document, notes))
+        is_this_plan = document["plan"] == plan_digest(review.plan)
+        mlus = [x["mlu_planned"] for x in document["rounds"]]
+        has_these_inputs = any(isclose(x, review.mlu("after"), rel_tol=1e-6) for x in mlus)
     except (AttributeError, LookupError, TypeError, ValueError):
         raise InputError(f"{place}: It is no result of `enero lab`. Give that.") from None
     if not is_this_plan:
         raise InputError(f"{place}: It is the lab of another plan. Run `enero lab` for this one.")
+    if not has_these_inputs:
+        notes.warn("other-lab-inputs", "The lab had another topology or traffic than this report.")
     return found

@@ -56,7 +56,7 @@ def report(
     The other options are those of `failures`.
     """
     review = review_plan(topology, traffic, plan, **options)
-    rehearsal = None if lab is None else read_rehearsal(lab, review.plan)
+    rehearsal = None if lab is None else read_rehearsal(lab, review)
     try:
         steps, _ = ordered_steps(topology, traffic, review.plan, options, review)
     except InputError as error:

@@ -31,6 +31,9 @@ def lab(
     output: Annotated[
         Path | None, Option("--output", "-o", help="A folder for the result and what it came from.")
     ] = None,
+    every_failure: Annotated[
+        bool, Option("--every-failure", help="And not only the few that test the most.")
+    ] = False,
     debian: Annotated[
         str | None, Option(help="The release whose FRR and Linux to run. By default trixie.")
     ] = None,
@@ -39,8 +42,9 @@ def lab(
 ) -> None:
     """Rehearse a plan's rollout, failures and way back with packets, on virtual FRR routers."""
     options |= {"inventory": inventory, "config": config, "output": output, "debian": debian}
-    options["to"] = to
-    if (project := project_here()) and project.vendor in ("frr", "linux") and not to:
+    options |= {"to": to, "every_failure": every_failure}
+    project = project_here()
+    if project and project.vendor in ("frr", "linux") and to in (None, project.vendor):
         own = router_options(options, topology)
         options |= {"to": own["to"], "inventory": own["inventory"]}
     elif project and project.is_srv6:

@@ -115,7 +115,7 @@ def write_configuration(
     alert = _INVENTED if has_note(plan.notes, "invented-traffic") else ""
     files = target.files(heads, alert) | {path: text for _, path, text in target.groundwork(heads)}
     files |= target.metric_files(settings, order_lines(plan, settings, target.suffix), alert)
-    notes = Notes(export_notes(heads) + metric_notes(plan, settings))
+    notes = Notes(export_notes(heads, target.has_static_routes) + metric_notes(plan, settings))
     if rollout:
         files = {name: text for name, text in files.items() if name != order} | rollout
     elif any(SIDS in name.suffixes for name in files):

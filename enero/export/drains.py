@@ -13,19 +13,22 @@ from enero.support.errors import InputError
 
 
 def drain_files(
-    number: int, drain: dict[str, Any], plan: Plan, vendor: Vendor, inventory: Inventory
+    number: int, drains: list[dict[str, Any]], plan: Plan, vendor: Vendor, inventory: Inventory
 ) -> dict[Path, str]:
-    """`drain` is as a rollout's JSON has it."""
+    """For that one of a rollout's `drains`, from 1. They are as its JSON has them."""
+    drain = drains[number - 1]
     if drain["kind"] == "node":
         require_listed([label := drain["name"]], inventory := inventory.spelt_as([drain["name"]]))
         name = Path(DRAINS, f"{number:02}-{ascii_words(label)[:40]}{vendor.suffix}")
         return vendor.overload_files(inventory.routers[label], name)
     files: dict[Path, str] = {}
+    drained = [(x.source, x.destination) for each in drains for x in each["metric_changes"]]
     for change in drain["metric_changes"]:
-        parallel = plan.link_ends.count((change.source, change.destination))
+        parallel = plan.link_ends.count(ends := (change.source, change.destination))
         setting = setting_of(
             number, change, link_key(change.destination, change.link, parallel), inventory
         )
+        setting = replace(setting, is_unlike_parallels=drained.count(ends) < parallel)
         router = setting.router
         if router.igp == "ospf":
             setting = replace(setting, change=replace(change, after=HIGHEST_COST))

@@ -1,5 +1,6 @@
 """The output folder holds one export. An earlier one moves aside, since it is the way back."""
 
+from collections.abc import Iterable
 from itertools import count
 from pathlib import Path
 
@@ -32,11 +33,7 @@ def write_folder(folder: Path, files: dict[Path, str]) -> Notes:
     (folder / REMOVALS).mkdir(parents=True, exist_ok=True)
     notes = Notes()
     if earlier:
-        choices = (folder / "superseded" / str(number) for number in count(1))
-        archive = next(choice for choice in choices if not choice.exists())
-        for name in earlier:
-            (archive / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).rename(archive / name)
+        archive = supersede(folder, earlier)
         notes.info("superseded", f"The earlier export is now in {archive}.")
         if any(METRICS in name.parent.parts for name in earlier):
             notes.warn(
@@ -53,6 +50,16 @@ def write_folder(folder: Path, files: dict[Path, str]) -> Notes:
     for name, data in contents.items():
         write_bytes(folder / name, data)
     return notes
+
+
+def supersede(folder: Path, names: Iterable[Path]) -> Path:
+    """Moves those into a new folder within, which it returns."""
+    choices = (folder / "superseded" / str(number) for number in count(1))
+    archive = next(choice for choice in choices if not choice.exists())
+    for name in names:
+        (archive / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).rename(archive / name)
+    return archive
 
 
 def _head_ends(files: dict[Path, bytes]) -> set[str]:

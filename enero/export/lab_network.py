@@ -117,15 +117,15 @@ def lab_network(
         keys[link] = changes[change]
     inventory = completed_inventory(topology, keys, frr_version, given, is_srv6)
     routers = [inventory.routers[label] for label in topology.labels]
-    speakers = set(range(len(routers))) if speakers is None else speakers
-    reflectors = {at for at, router in enumerate(routers) if router.route_reflector}
+    linked = set(topology.tails.tolist())  # which a router that is down is not
+    reflectors = {at for at in linked if routers[at].route_reflector}
+    speakers = linked if speakers is None else (speakers & linked) | reflectors
     # A router without BGP would drop a packet that lost its label too soon.
-    keeps_labels |= len(speakers | reflectors) < len(routers)
+    keeps_labels |= speakers < linked
     interfaces, nodes = _interfaces(topology, keys, routers), []
     for at, router in enumerate(routers):
-        peers = reflectors if reflectors and at not in reflectors else speakers | reflectors
-        own = [routers[x] for x in sorted(peers - {at})] * (at in speakers | reflectors)
-        own *= not is_srv6
+        peers = reflectors if reflectors and at not in reflectors else speakers
+        own = [routers[x] for x in sorted(peers - {at})] if at in speakers and not is_srv6 else []
         name = f"{ascii_words(router.label)[:40]}-{at + 1}".replace("_", "-")
         families = [_family(router, x, at + 1, own, is_srv6) for x in _suffixes(router)]
         traits = bool(topology.overloaded[at]), keeps_labels, is_srv6

@@ -272,11 +272,12 @@ def needed_nodes(plan: Plan) -> list[str]:
     return list(dict.fromkeys(node for each in stops for node in each))
 
 
-def export_notes(heads: list[HeadEnd]) -> Notes:
+def export_notes(heads: list[HeadEnd], has_static_routes: bool) -> Notes:
     """Where the routers may not do what the plan's figures say."""
     notes = Notes()
     policies = [policy for head in heads for policy in head.policies]
-    if partly := sorted({each.destination.label for each in policies if each.destination.prefixes}):
+    partly = sorted({each.destination.label for each in policies if each.destination.prefixes})
+    if partly and not has_static_routes:  # for those, the key has all prefixes
         notes.warn(
             "partly-steered",
             f"The plan moves whole demands, but 'prefixes' steers only part of those to "

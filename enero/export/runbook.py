@@ -9,7 +9,7 @@ from enero.export.drains import drain_files
 from enero.export.inventory import Inventory, Router
 from enero.export.metrics import Setting, metric_settings
 from enero.export.policies import HeadEnd, file_stem, taken_over
-from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, SIDS, Vendor
+from enero.export.vendors import BACK, LIVENESS, METRICS, REMOVALS, SIDS, Vendor, is_removal
 from enero.model.notes import Notes
 from enero.model.plan import Changes, MetricChange, Plan, Start, Tunnel, routes_text
 from enero.model.rates import rate_text
@@ -53,38 +53,38 @@ class Target:
         undone = replace(plan, tunnels=earlier, changes=Changes(remove=added), deployed=now)
         restored = vendor.head_ends(undone, inventory, liveness or plan.had_liveness)
         files = vendor.files(restored)
-        back = {BACK / path: text for path, text in files.items() if not path.parent.name}
+        back = {BACK / path: text for path, text in files.items() if not is_removal(path)}
         # The deployed tunnels may have had no S-BFD, and come back with it.
         groundwork = vendor.groundwork([*restored, *heads.values()])
-        first = [Load(router, path) for router, path, _ in groundwork if not path.parent.name]
+        first = [Load(router, path) for router, path, _ in groundwork if not is_removal(path)]
         back |= {path: text for _, path, text in groundwork}
         return cls(vendor, inventory, heads, metric_settings(plan, inventory), back, first)
 
     def with_drains(self, rollout: dict[str, Any], plan: Plan, notes: Notes) -> "Target":
         """One that the inventory is too short for is left to be made by hand."""
-        drains = {}
-        for number, drain in enumerate((x for step in rollout["steps"] for x in step["drains"]), 1):
+        drains, files = [x for step in rollout["steps"] for x in step["drains"]], {}
+        for number, drain in enumerate(drains, start=1):
             try:
-                drains[drain["name"]] = drain_files(
-                    number, drain, plan, self.vendor, self.inventory
+                files[drain["name"]] = drain_files(
+                    number, drains, plan, self.vendor, self.inventory
                 )
             except InputError as error:
                 notes.warn("no-drain-file", f"No file drains {drain['name']}. {error}")
-        return replace(self, drains=drains)
+        return replace(self, drains=files)
 
     def loads(self, step: dict[str, Any], is_undone: bool = False) -> list[Load]:
         """The files that make a step of tunnels or metrics, or that undo it."""
         suffix = self.vendor.suffix
         if step["head_end"] is not None:
             router = self.head_end(step["head_end"]).router
-            return [Load(router, Path(BACK * is_undone, file_stem(router) + suffix))]
+            return [Load(router, Path(BACK if is_undone else "", file_stem(router) + suffix))]
         own = (each for each in self.settings if each.change in step["metric_changes"])
-        folder = Path(REMOVALS * is_undone, METRICS)
+        folder = Path(REMOVALS, METRICS) if is_undone else Path(METRICS)
         return [Load(x.router, folder / (x.file_stem + suffix), x.interface) for x in own]
 
     def drain_loads(self, drain: dict[str, Any], is_undone: bool = False) -> list[Load]:
         files = self.drains.get(drain["name"], ())
-        names = [x for x in files if (x.parts[0] == REMOVALS) == is_undone]
+        names = [x for x in files if is_removal(x) == is_undone]
         labels = [x.source for x in drain["metric_changes"]] or [drain["name"]]
         routers = self.inventory.spelt_as(labels).routers
         return [Load(routers[label], name) for name, label in zip(names, labels, strict=False)]
@@ -145,7 +145,7 @@ def way_back(step: dict[str, Any], target: Target | None = None) -> list[str]:
     """What undoes the step, in order."""
     if step["down"]:
         return ["Bring that back into service, and wait for its IGP adjacencies."] + [
-            _drain_files(x, target, is_removal=True) or f"End the drain of {printable(x['name'])}."
+            _drain_files(x, target, is_undone=True) or f"End the drain of {printable(x['name'])}."
             for x in step["drains"][::-1]
         ]
     if not target:
@@ -168,7 +168,7 @@ def _changes(step: dict[str, Any], target: Target | None, left: str) -> list[str
         ]
     for drain in step["drains"]:
         lines.append(f"  Drain   {_drain(drain)}")
-        lines += [f"  Load    {x}" for x in [_drain_files(drain, target, is_removal=False)] if x]
+        lines += [f"  Load    {x}" for x in [_drain_files(drain, target, is_undone=False)] if x]
     return [*lines, f"  Check   {left or 'Only its own traffic is left on it. Then take it out.'}"]
 
 
@@ -188,8 +188,8 @@ def _drain(drain: dict[str, Any]) -> str:
     return f"{printable(drain['name'])} gets {how}; the busiest link is then at {drain['mlu']:.1%}"
 
 
-def _drain_files(drain: dict[str, Any], target: Target | None, is_removal: bool) -> str:
-    return _names(target.drain_loads(drain, is_removal)) if target else ""
+def _drain_files(drain: dict[str, Any], target: Target | None, is_undone: bool) -> str:
+    return _names(target.drain_loads(drain, is_undone)) if target else ""
 
 
 def _tunnels(step: dict[str, Any]) -> list[str]:

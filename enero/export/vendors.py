@@ -224,6 +224,11 @@ class Vendor:
         return TEMPLATES.get_template(f"{self.name.removesuffix('-srv6')}.{job}.j2")
 
 
+def is_removal(path: Path) -> bool:
+    """Of a file within an export."""
+    return path.parts[0] == REMOVALS
+
+
 def _steered(router: Router) -> list[Steering]:
     """Under SRv6, each family whose import policy the inventory names."""
     both = Steering.of(router, 4), Steering.of(router.in_family("6"), 6)

@@ -77,7 +77,9 @@ def read_series(source: Any, topology: Topology, reading: Reading) -> Series:
     """With any demands that have no path still in it."""
     if isinstance(source, str) and source == "gravity":
         require_mapped(reading.roles, topology.mapped_columns, "topology")
-        return without_down_nodes(gravity_series(topology.intact), topology)
+        # It is scaled to the capacities, so it includes any headers.
+        series = replace(gravity_series(topology.intact), overhead=reading.overhead)
+        return without_down_nodes(series, topology)
     notes = Notes()
     matrices = _matrices(source, topology, reading.without(LINK_ROLES), notes)
     series = build_series(matrices, topology, reading, place_of(source, "traffic"), notes)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from enero.export.lab_network import LabNetwork, Node
-from enero.export.vendors import TEMPLATES, Vendor
+from enero.export.vendors import TEMPLATES, Vendor, is_removal
 from enero.model.plan import Plan
 from enero.support.errors import InputError
 
@@ -18,10 +18,10 @@ def deployed_files(plan: Plan, network: LabNetwork, vendor: Vendor) -> list[tupl
     own, others = (vendor.head_ends(x, network.inventory) for x in plans)
     for head in own:
         texts = vendor.files([head])
-        files += [(nodes[head.router.label], texts[x]) for x in texts if not x.parent.name]
+        files += [(nodes[head.router.label], texts[x]) for x in texts if not is_removal(x)]
     for head in others:
         text = TEMPLATES.get_template("lab.foreign.j2").render(policies=head.policies, nodes=nodes)
         files.append((nodes[head.router.label], text))
-    for router, path, text in vendor.groundwork([*own, *others]):
-        files += [(nodes[router.label], text)] * (not path.parent.name)
+    groundwork = vendor.groundwork([*own, *others])
+    files += [(nodes[router.label], text) for router, x, text in groundwork if not is_removal(x)]
     return files

@@ -63,7 +63,8 @@ class Expected:
 class Measurement:
     expected: Expected
     packets: np.ndarray  # [source, destination]
-    volume: float  # that one stands for
+    probes: np.ndarray  # those among them that stand for no traffic
+    volume: float  # that any other stands for
     counters: Counters
     has_loads: bool  # or else there were only enough packets to show a loss
 
@@ -98,7 +99,7 @@ class Measurement:
             "packets_lost": lost,
             "packets_lost_planned": int(self.packets[expected.is_lost].sum()),
             "lost_planned": float(expected.volumes[expected.is_lost].sum()),
-            "lost_measured": lost * self.volume,
+            "lost_measured": max(lost - int(self.probes[expected.is_lost].sum()), 0) * self.volume,
             "wrong_at": [topology.labels[node] for node in np.flatnonzero(self.missing)],
             "routes_changed": self.counters.has_changed,
             "mlu_planned": expected.failure.mlu,
@@ -119,11 +120,13 @@ class Measurement:
 
 
 def measure(routers: Routers, expected: Expected, has_loads: bool = True) -> Measurement:
-    """Every demand gets a few packets, however small it is."""
     volumes, has_loads = expected.volumes, has_loads and expected.failure.mlu > 0
     volume = volumes.sum() / (_MOST_PACKETS if has_loads else _PACKETS_FOR_LOSS)
     volume = max(volume, expected.volume_of_a_packet) if has_loads else volume
-    packets = np.where(volumes > 0, np.maximum(np.rint(volumes / volume), 2), 0).astype(int)
+    # Rounded up or down by chance, so that many small demands still add up on a link.
+    packets = (volumes / volume + np.random.default_rng(0).random(volumes.shape)).astype(int)
+    # Probes show only whether a demand arrives, in each family, however small it is.
+    probes = np.where(volumes > 0, np.maximum(2 - packets, 0), 0)
     # With no BGP to withdraw its routes, a sender goes on towards a router that is cut off. Those
     # packets must be lost, but they are no load that lasts.
     stray = np.zeros_like(packets)
@@ -131,6 +134,6 @@ def measure(routers: Routers, expected: Expected, has_loads: bool = True) -> Mea
         pairs = tuple(expected.state.cut_off(volumes).T)
         stray[pairs] = packets[pairs]
     counters = routers.send(packets - stray, _BYTES)
-    if stray.any():
-        counters.arrived[:] += routers.send(stray, _BYTES).arrived
-    return Measurement(expected, packets, volume, counters, has_loads)
+    if (uncounted := stray + probes).any():
+        counters.arrived[:] += routers.send(uncounted, _BYTES).arrived
+    return Measurement(expected, packets + probes, probes, volume, counters, has_loads)

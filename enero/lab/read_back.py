@@ -39,10 +39,12 @@ def differences(files: dict[str, str], network: LabNetwork, loads: np.ndarray) -
             Path(folder, name).write_text(text, "utf-8")
         read = as_topology(Path(folder, DATABASE))
         counted = as_link_loads(Path(folder, COUNTERS), read)
-    numbers = {_name(node): at for at, node in enumerate(network.nodes)}
+    numbers = {_name(node): at for at, node in enumerate(network.nodes) if node.interfaces}
     if set(read.labels) != set(numbers):
         return [f"The database has the routers {some_of(sorted(read.labels))}."]
-    locators = {_name(x): str(x.router.locator) for x in network.nodes if x.is_srv6}
+    locators = {
+        _name(x): str(x.router.locator) for x in network.nodes if x.is_srv6 and x.interfaces
+    }
     if {
         x: y.locator for x, y in zip(read.labels, read.routers, strict=True) if y.locator
     } != locators:
@@ -51,7 +53,7 @@ def differences(files: dict[str, str], network: LabNetwork, loads: np.ndarray) -
     for group, load in zip(counted.groups, counted.loads[0], strict=True):
         found[list(group)] = load / len(group)
     order = np.array([numbers[label] for label in read.labels])
-    given = _links(network.topology, np.arange(len(order)), loads, network.unit)
+    given = _links(network.topology, np.arange(len(network.nodes)), loads, network.unit)
     back = _links(read, order, found, read.unit or 1)
     if given.shape != back.shape:
         return [f"The database has {len(back)} links, and the topology {len(given)}."]
@@ -67,7 +69,7 @@ def _links(topology: Topology, nodes: np.ndarray, loads: np.ndarray, unit: float
     Parallel links may come in any order, and without addresses they are read as one sum.
     """
     tails, heads = nodes[topology.tails], nodes[topology.heads]
-    pairs = tails * len(nodes) + heads
+    pairs = tails * (nodes.max() + 1) + heads
     summed = np.bincount(pairs, loads * unit)[pairs]
     rows = np.column_stack([tails, heads, topology.weights, topology.capacities * unit, summed])
     return np.array(sorted(rows.tolist()))

@@ -2,20 +2,20 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from enero.analyse.rehearsed import RESULT, Rehearsal, plan_digest
 from enero.export.inventory import Inventory, read_inventory
-from enero.export.vendors import RUNBOOK
 from enero.inputs.plans import read_plan
+from enero.lab.folder import start_folder
 from enero.lab.measuring import Expected, Measurement, measure
 from enero.lab.read_back import differences, shown_files
 from enero.lab.rounds import Round
 from enero.lab.routers import Routers, running_routers
 from enero.lab.script import Script, script_for
+from enero.model.notes import Notes
 from enero.model.request import PlanSource
 from enero.support.activity import doing
 from enero.support.stored import save
@@ -34,6 +34,7 @@ def rehearse(
     inventory: Inventory | _Path | None = None,
     config: _Path | None = None,
     output: _Path | None = None,
+    every_failure: bool = False,
     debian: str | None = None,
     **options: Any,
 ) -> Rehearsal:
@@ -43,7 +44,7 @@ def rehearse(
     MPLS or linux for SRv6, by default as the topology or the inventory has it. The other options
     are those of `failures`.
     """
-    started, stored, inputs = time.monotonic(), read_plan(plan), [topology, traffic, plan]
+    started, stored = time.monotonic(), read_plan(plan)
     script = script_for(
         topology,
         traffic,
@@ -53,10 +54,12 @@ def rehearse(
         inventory=None if inventory is None else read_inventory(inventory),
         config=Path(config) if config else None,
         debian=debian or _DEBIAN,
+        every_failure=every_failure,
     )
-    if output:  # a place that cannot be written should not cost a whole run
-        save(Path(output, "loaded", RUNBOOK), script.runbook.encode(), inputs)
-    with running_routers(script.image, network := script.network, script.configs) as routers:
+    superseded = start_folder(Path(output), script.runbook, script.texts) if output else Notes()
+    with running_routers(
+        script.image, network := script.network, script.head_ends, script.adjacencies
+    ) as routers:
         routers.prepare(script.deployed, is_own=False)
         results = [_play(routers, script, script.rounds[0])]
         files = shown_files(routers, loads := results[0][0].loads)
@@ -83,11 +86,9 @@ def rehearse(
         )
     answer = Rehearsal(document, script.notes)
     if output:
-        files |= {f"loaded/{x}": text for x, text in script.texts.items()}
-        files[RESULT] = answer.to_json()
-        for name, text in files.items():
-            save(Path(output, name), text.encode(errors="surrogateescape"), inputs)
-    return answer
+        for name, text in (files | {RESULT: answer.to_json()}).items():
+            save(Path(output, name), text.encode())
+    return replace(answer, notes=Notes([*answer.notes, *superseded]))
 
 
 def _play(routers: Routers, script: Script, this: Round) -> tuple[Measurement, dict[str, str]]:
@@ -105,8 +106,9 @@ def _play(routers: Routers, script: Script, this: Round) -> tuple[Measurement, d
         # Only a converged network counts, and a router may have been waiting on a timer.
         routers.settle(_PATIENT_SECONDS)
         measured = measure(routers, expected, this.has_loads)
-    if not measured.agrees and np.isinf(distances := this.state.distances).any():
-        routers.end_sessions(distances)
+    is_only_load = not (measured.agrees or measured.missing.any())  # a loss is never excused
+    if is_only_load and len(this.state.cut_off(script.volumes)):
+        routers.end_sessions(this.state.distances)
         routers.settle()
         if (measured := measure(routers, expected, this.has_loads)).agrees:
             script.notes.warn(

@@ -29,7 +29,11 @@ class Round:
 
 
 def rounds_of(
-    review: Review, steps: list[dict[str, Any]], target: Target, down: Maintenance | None
+    review: Review,
+    steps: list[dict[str, Any]],
+    target: Target,
+    down: Maintenance | None,
+    every_failure: bool,
 ) -> list[Round]:
     """`steps` is as `enero rollout --json` has them. A plan for maintenance ends with `down`."""
     state, forward, back = review.before, list[Round](), list[Round]()
@@ -45,9 +49,10 @@ def rounds_of(
     if down:
         forward += _maintenance(review, steps[-1], target, down, back)
     else:
+        failures = [x for x in review.failures if x.outage.links]
+        chosen = failures if every_failure else _hardest(review, failures)
         forward += [
-            Round("failure", f"Failure of {x.title}", state.under(x.outage))
-            for x in _chosen_failures(review)
+            Round("failure", f"Failure of {x.title}", state.under(x.outage)) for x in chosen
         ]
     if back:
         back[-1] = Round("end", "After the way back", back[-1].state, back[-1].loads)
@@ -79,19 +84,19 @@ def _maintenance(
     ]
 
 
-def _chosen_failures(review: Review) -> list[Compared]:
-    """All that `--fail` names, and every scenario. By default, the few that test the most."""
-    failures = [x for x in review.failures if x.outage.links]
-    if review.request.failures.fail is not None:
-        return failures
+def _hardest(review: Review, failures: list[Compared]) -> list[Compared]:
+    """The few that test the most, and every scenario."""
     by_kind = ([x for x in failures if x.outage.kind == kind] for kind in ("link", "node", "risk"))
     chosen = [max(own, key=lambda x: x.after.mlu) for own in by_kind if own]
-    hardest = max(failures, key=lambda x: (x.after.lost_volume, x.after.broken_tunnels))
-    chosen += [hardest] * bool(hardest.after.broken_tunnels)
+    if breaking := [x for x in failures if x.after.broken_tunnels]:
+        chosen.append(max(breaking, key=lambda x: (x.after.lost_volume, x.after.broken_tunnels)))
     # A head-end must move its tunnels when the way to their first midpoint changes.
     heads = {source for source, _ in review.after.config.tunnels}
     gain = review.loads["after"] - review.loads["igp"]
     gain[~np.isin(review.topology.tails, list(heads))] = 0
-    first = (x for x in failures if x.outage.kind == "link" and gain.argmax() in x.outage.links)
-    chosen += [*first] * bool(gain.max() > 0) + [x for x in failures if x.outage.kind == "scenario"]
+    if gain.max() > 0:
+        chosen += [
+            x for x in failures if x.outage.kind == "link" and gain.argmax() in x.outage.links
+        ]
+    chosen += [x for x in failures if x.outage.kind == "scenario"]
     return list({x.title: x for x in chosen}.values())

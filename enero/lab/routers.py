@@ -13,8 +13,6 @@ from enero.export.values import Address, Prefix
 from enero.lab.hashing import scrambling
 from enero.lab.image import Image
 from enero.lab.machine import LabError, Machine, virtual_machine
-from enero.model.config import Config
-from enero.model.tunnels import all_paths, legs
 from enero.support.activity import doing
 
 _QUIET_SECONDS, _MOST_SECONDS = 2.5, 180  # the routers' longest timer is a second
@@ -169,12 +167,12 @@ class Routers:
 
 @contextmanager
 def running_routers(
-    image: Image, network: LabNetwork, configs: Sequence[Config] = ()
+    image: Image,
+    network: LabNetwork,
+    head_ends: Collection[int] = (),
+    adjacencies: Collection[int] = (),
 ) -> Iterator[Routers]:
-    """They have yet to converge. Each runs only what the tunnels of those `configs` need."""
-    paths = [path for config in configs for path in all_paths(config.tunnels)]
-    head_ends = {pair[0] for pair, _, _ in paths}
-    adjacencies = {x.start for pair, via, _ in paths for x in legs(pair, via) if x.link >= 0}
+    """They have yet to converge. Only those routers run policies, and have adjacency SIDs."""
     doing("Starting the lab's virtual machine")
     with virtual_machine(image) as machine:
         doing(f"Starting {len(network.nodes)} routers")
@@ -224,8 +222,7 @@ def _scrambling(node: Node) -> list[str]:
 
 
 def _own_settings(node: Node) -> str:
-    names = ("lo", *(interface.name for interface in node.interfaces))
-    lines = [f"echo 1 > /proc/sys/net/mpls/conf/{name}/input" for name in names]
+    lines = [f"echo 1 > /proc/sys/net/mpls/conf/{x.name}/input" for x in node.interfaces]
     # Before Linux 6.11, all namespaces share one seed for IP.
     return "\n".join(
         [*lines, f"echo {node.number} > /proc/sys/net/ipv4/fib_multipath_hash_seed || :"]

@@ -15,7 +15,7 @@ from enero.inputs.sources import as_topology
 from enero.model.constraints import routers_without_sid
 from tests.export.exporting import commands, exported, write_plan
 from tests.export.test_metrics import ISIS, metric_plan
-from tests.helpers import shared
+from tests.helpers import ROOT, shared
 
 PLATFORMS = {"iosxr-srv6": ".cfg", "junos-srv6": ".set", "linux": ".sh"}
 INVENTORY = """\
@@ -133,6 +133,14 @@ def test_whatever_starts_from_a_plan_counts_its_overhead_and_passes_it_on():
     estimated = enero.estimate(files[0], "loads.csv", from_plan=deployed)
     plan = enero.optimize(files[0], estimated, from_plan=deployed)
     assert plan.mlu_before == pytest.approx(0.88, rel=0.01)
+
+
+def test_a_plan_that_counts_the_header_exports_for_linux_with_no_false_warning():
+    files = ROOT / "examples/links.csv", "gravity"
+    plan = enero.optimize(*files, overhead=0.05, max_tunnels=2)
+    inventory = ROOT / "examples/srv6-inventory.yaml"
+    notes = export_plan(plan, to="linux", inventory=inventory, output="out").notes
+    assert plan.tunnels and not {"no-overhead", "partly-steered"} & {x.code for x in notes}
 
 
 def test_a_database_fills_in_the_template_and_an_mpls_export_names_the_cause():

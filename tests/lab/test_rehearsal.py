@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from itertools import pairwise, permutations
 from pathlib import Path
 
 import pytest
@@ -118,7 +119,7 @@ def test_srv6_tunnels_do_so_too_and_each_packet_gets_40_bytes(seed):
 def test_an_srv6_tunnel_leaves_its_traffic_to_the_igp_while_its_midpoint_is_down():
     require_lab()
     write_small_case("e", "d")
-    answer = enero.rehearse(*FILES, to="linux", fail="node", output="lab")
+    answer = enero.rehearse(*FILES, to="linux", fail="node", every_failure=True, output="lab")
     rounds = {x["name"]: measured(x) for x in answer.document()["rounds"] if "links" in x}
     assert answer.agrees, str(answer)
     assert rounds["Step 1: tunnels on a"]["ed"] == 4
@@ -160,6 +161,39 @@ def test_drains_move_all_transit_traffic_before_maintenance():
     assert measured(drained)["bd"] == 3  # b's own traffic
 
 
+@pytest.mark.long
+def test_parallel_links_are_drained_together_or_the_lab_does_not_start():
+    require_lab()
+    write_small_case("e", "d", links=[*LINKS, LINKS[0]])
+    with pytest.raises(enero.InputError, match="cannot rehearse this maintenance"):
+        enero.rehearse(*FILES[:2], enero.optimize(*FILES[:2], down="link 0"))
+    answer = enero.rehearse(*FILES[:2], enero.optimize(*FILES[:2], down="a - b"))
+    assert answer.agrees, str(answer)
+    drained = next(x for x in answer.document()["rounds"] if "drains" in x["name"])
+    assert "ab" not in measured(drained) and len(drained["files"]) == 4
+
+
+@pytest.mark.long
+def test_a_plan_is_rehearsed_during_an_outage_and_takes_out_the_tunnel_that_it_broke():
+    require_lab()
+    write_small_case("e", "d")
+    deployed = {"format": 2, "tunnels": [tunnel("d", "c", "a", name="enero")]}
+    plan = enero.optimize(*FILES[:2], down="c", from_plan=deployed)
+    answer = enero.rehearse(*FILES[:2], plan, down="c")
+    assert plan.removed and answer.agrees, str(answer)
+
+
+@pytest.mark.long
+def test_many_tiny_demands_arrive_and_add_no_load():
+    require_lab()
+    names = "abcdefghijklmn"  # in a row, so that 49 demands cross the middle each way
+    demands = dict.fromkeys(permutations(names, 2), 1e-6) | {("a", "b"): 5}
+    write_case([(*ends, 10, 10) for ends in pairwise(names)], demands, {"tunnels": []}, {})
+    answer = enero.rehearse(*FILES, fail="link")
+    assert answer.agrees, str(answer)
+    assert answer.rows()[0]["error"] < 0.005
+
+
 # With these, a's link to e ties with the way by c, from where d is nearer without e.
 TIED = [*LINKS, ("a", "e", 10, 20), ("c", "d", 10, 15)]
 FAULTS = {
@@ -179,7 +213,7 @@ def test_the_lab_catches_what_an_earlier_release_exported_and_passes_todays_file
     write_small_case(*stops, demands=DEMANDS | {("e", "c"): 1}, **options)
     given = {"inventory": "inventory.yaml", "liveness": False}
     enero.rollout(*FILES, to="frr", output="config", **given)
-    given["fail"] = "link" if "Failure" in where else None
+    given |= {"fail": "link", "every_failure": True} if "Failure" in where else {}
     assert enero.rehearse(*FILES, config="config", **given).agrees
 
     shutil.copy(EARLIER / f"{fault}.conf", "config/a-1.conf")
