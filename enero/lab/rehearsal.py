@@ -81,8 +81,8 @@ def rehearse(
     if any(measurement.is_coarse for measurement, _ in results):
         script.notes.warn(
             "few-packets",
-            "The links' speeds differ so much that the slowest got too few packets for a precise "
-            "count. A difference there may be chance.",
+            "A round would need over a million packets for a precise count on every link, and got "
+            "only so many. A small difference from the plan may be chance.",
         )
     answer = Rehearsal(document, script.notes)
     if output:
