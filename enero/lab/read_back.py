@@ -11,6 +11,7 @@ from enero.export.lab_network import LabNetwork, Node
 from enero.inputs.sources import as_link_loads, as_topology
 from enero.lab.routers import Routers
 from enero.model.topology import Topology
+from enero.support.errors import InputError
 from enero.support.text import some_of
 
 DATABASE, COUNTERS = "database.txt", "counters.csv"
@@ -37,8 +38,11 @@ def differences(files: dict[str, str], network: LabNetwork, loads: np.ndarray) -
     with tempfile.TemporaryDirectory() as folder:
         for name, text in files.items():
             Path(folder, name).write_text(text, "utf-8")
-        read = as_topology(Path(folder, DATABASE))
-        counted = as_link_loads(Path(folder, COUNTERS), read)
+        try:
+            read = as_topology(Path(folder, DATABASE))
+            counted = as_link_loads(Path(folder, COUNTERS), read)
+        except InputError as error:  # which must not cost the rounds' results
+            return [str(error).removeprefix(f"{folder}/")]
     numbers = {_name(node): at for at, node in enumerate(network.nodes) if node.interfaces}
     if set(read.labels) != set(numbers):
         return [f"The database has the routers {some_of(sorted(read.labels))}."]

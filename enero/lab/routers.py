@@ -177,6 +177,9 @@ def running_routers(
     with virtual_machine(image) as machine:
         doing(f"Starting {len(network.nodes)} routers")
         (routers := Routers(machine, network)).start(head_ends, adjacencies)
+        if image.frr_version < (9, 0):
+            routers.settle()
+            routers.prepare([(node, _te_metrics(node)) for node in network.nodes])
         yield routers
 
 
@@ -214,6 +217,12 @@ def _service_lines(node: Node, nodes: list[Node]) -> list[str]:
             f"{container([own_sid, sid])} dev sr0"
         )
     return lines
+
+
+def _te_metrics(node: Node) -> str:
+    """FRR 8 advertises a link's bandwidth only after a change while its neighbour is up."""
+    text = "interface {}\n link-params\n  metric 1\n exit-link-params\nexit\n"
+    return "".join(text.format(interface.name) for interface in node.interfaces)
 
 
 def _scrambling(node: Node) -> list[str]:

@@ -184,6 +184,16 @@ def test_a_plan_is_rehearsed_during_an_outage_and_takes_out_the_tunnel_that_it_b
 
 
 @pytest.mark.long
+def test_metrics_are_rehearsed_on_debian_12s_frr():
+    require_lab()
+    change = {"link": 2, "source": "b", "destination": "d", "before": 10, "after": 30}
+    write_small_case("e", "d", tunnels=[], metric_changes=[change])
+    answer = enero.rehearse(*FILES, debian="bookworm", fail="link")
+    assert answer.agrees and "FRR 8.4" in answer.verdict, str(answer)
+    assert "bd" not in measured(answer.document()["rounds"][1])
+
+
+@pytest.mark.long
 def test_many_tiny_demands_arrive_and_add_no_load():
     require_lab()
     names = "abcdefghijklmn"  # in a row, so that 49 demands cross the middle each way
