@@ -25,10 +25,8 @@ def drain_files(
     drained = [(x.source, x.destination) for each in drains for x in each["metric_changes"]]
     for change in drain["metric_changes"]:
         parallel = plan.link_ends.count(ends := (change.source, change.destination))
-        setting = setting_of(
-            number, change, link_key(change.destination, change.link, parallel), inventory
-        )
-        setting = replace(setting, is_unlike_parallels=drained.count(ends) < parallel)
+        key = link_key(change.destination, change.link, parallel)
+        setting = setting_of(number, change, key, inventory, drained.count(ends) < parallel)
         router = setting.router
         if router.igp == "ospf":
             setting = replace(setting, change=replace(change, after=HIGHEST_COST))

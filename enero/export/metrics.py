@@ -1,7 +1,7 @@
 """A plan's metric changes as settings of interfaces, the same for every vendor."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import isnan
 
 from enero.export.inventory import Inventory, Router
@@ -48,16 +48,18 @@ def metric_settings(plan: Plan, inventory: Inventory) -> list[Setting]:
     require_listed(sources, inventory.spelt_as(sources))
     for number, step in enumerate(plan.rollout, start=1):
         for change in step.metric_changes:
-            setting = setting_of(number, change, keys[change], inventory)
-            _check_metric(setting.router, change, plan)
-            ends = change.source, change.destination
+            ends, key = (change.source, change.destination), keys[change]
             after = [x.after for x in plan.metric_changes if (x.source, x.destination) == ends]
             is_alike = after in ([], [change.after] * plan.link_ends.count(ends))
-            settings.append(replace(setting, is_unlike_parallels=False) if is_alike else setting)
+            is_unlike = key != change.destination and not is_alike
+            settings.append(setting := setting_of(number, change, key, inventory, is_unlike))
+            _check_metric(setting.router, change, plan)
     return settings
 
 
-def setting_of(step: int, change: MetricChange, key: str, inventory: Inventory) -> Setting:
+def setting_of(
+    step: int, change: MetricChange, key: str, inventory: Inventory, is_unlike_parallels: bool
+) -> Setting:
     """`key` is what the inventory calls the link."""
     require_listed([change.source], inventory := inventory.spelt_as([change.source, key]))
     (router := inventory.routers[change.source]).require("igp")
@@ -68,7 +70,7 @@ def setting_of(step: int, change: MetricChange, key: str, inventory: Inventory) 
             f"there{has}."
         )
     place = router.interfaces[key], router.addresses.get(key)
-    return Setting(step, change, router, *place, is_unlike_parallels=key != change.destination)
+    return Setting(step, change, router, *place, is_unlike_parallels)
 
 
 def _check_metric(router: Router, change: MetricChange, plan: Plan) -> None:

@@ -47,7 +47,7 @@ class Routers:
         return self.machine.ask("run", jobs=[(_space(node), *rest) for node, *rest in jobs])
 
     def show(self, node: Node, command: str) -> str:
-        return self.run([(node, ["vtysh", "-N", _space(node), "-c", f"show {command}"], "")])[0][1]
+        return self.run([_vtysh(node, f"show {command}")])[0][1]
 
     def load(self, files: Sequence[tuple[Node, str]], is_own: bool = False) -> list[str]:
         """For each, what its router said if it refused a line, or else nothing.
@@ -89,9 +89,8 @@ class Routers:
                 for at in np.flatnonzero(np.isinf(own))
                 for x in nodes[at].families
             }
-            peers = [x for family in node.families for x in family.peers if x in lost]
-            words = [word for peer in peers for word in ("-c", f"clear bgp {peer}")]
-            jobs += [(node, ["vtysh", "-N", _space(node), *words], "")] * bool(peers)
+            if peers := [x for family in node.families for x in family.peers if x in lost]:
+                jobs.append(_vtysh(node, *(f"clear bgp {peer}" for peer in peers)))
         self.run(jobs)
 
     def settle(self, quiet: float = _QUIET_SECONDS) -> None:
@@ -148,7 +147,7 @@ class Routers:
     def _lacking_neighbours(self) -> set[int]:
         nodes = [self.network.nodes[at] for at in sorted(self._meeting)]
         command, state = _NEIGHBOURS[str(nodes[0].router.igp)]
-        shown = self.run([(x, ["vtysh", "-N", _space(x), "-c", command], "") for x in nodes])
+        shown = self.run([_vtysh(x, command) for x in nodes])
         return {
             node.number - 1
             for node, (_, said) in zip(nodes, shown, strict=True)
@@ -185,6 +184,11 @@ def running_routers(
 
 def _space(node: Node) -> str:
     return f"r{node.number}"
+
+
+def _vtysh(node: Node, *commands: str) -> tuple[Node, list[str], str]:
+    words = [word for command in commands for word in ("-c", command)]
+    return node, ["vtysh", "-N", _space(node), *words], ""
 
 
 def _hosts(node: Node) -> list[Address]:

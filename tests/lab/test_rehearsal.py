@@ -63,6 +63,13 @@ def assert_holds(document, **options):
         assert found["mlu_measured"] == pytest.approx(failure["mlu_plan"], rel=0.02)
 
 
+def assert_the_case_holds():
+    answer = enero.rehearse(*FILES, inventory="inventory.yaml", liveness=False, output="lab")
+    assert answer.agrees, str(answer)
+    assert_holds(document := json.loads(answer.to_json()), liveness=False)
+    return document
+
+
 def failures_of(files=FILES, **options):
     return json.loads(enero.failures(*files, **options).to_json())["failures"]
 
@@ -98,9 +105,7 @@ def test_packets_take_the_planned_paths_and_the_result_goes_into_the_report():
 def test_random_networks_and_plans_do_what_snapshots_say(seed):
     require_lab()
     write_random_case(seed)
-    answer = enero.rehearse(*FILES, inventory="inventory.yaml", liveness=False, output="lab")
-    assert answer.agrees, str(answer)
-    assert_holds(json.loads(answer.to_json()), liveness=False)
+    assert_the_case_holds()
 
 
 @pytest.mark.long
@@ -108,9 +113,7 @@ def test_random_networks_and_plans_do_what_snapshots_say(seed):
 def test_srv6_tunnels_do_so_too_and_each_packet_gets_40_bytes(seed):
     require_lab()
     write_srv6_case(seed)
-    answer = enero.rehearse(*FILES, inventory="inventory.yaml", liveness=False, output="lab")
-    assert answer.agrees, str(answer)
-    assert_holds(document := json.loads(answer.to_json()), liveness=False)
+    document = assert_the_case_holds()
     headers = [x["header_bytes"] for x in document["rounds"] if "links" in x]
     assert headers == pytest.approx([40] * len(headers), abs=0.5)
 
